@@ -1,0 +1,1 @@
+//! The merge queue, and the one function that moves the target.

@@ -1,0 +1,1 @@
+//! JSON-RPC on the Unix socket: a thin front on the engine.

@@ -1,0 +1,1 @@
+//! Task files: reading, editing and watching them.

@@ -1,0 +1,1 @@
+//! Checks, test results and guards.

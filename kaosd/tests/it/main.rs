@@ -1,0 +1,4 @@
+//! Tests of the wiring, through the real binaries. One test program keeps the build short.
+#![cfg(test)]
+
+pub mod support;

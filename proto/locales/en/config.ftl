@@ -1,0 +1,9 @@
+config-env-syntax = .env:{ $line }: write this line as NAME=value, with quotes around a value that has spaces
+config-no-home = no home folder is known; set HOME or KAOS_STATE_DIR
+config-bad-span = "{ $value }" is not a length of time; write it with a unit, such as "90s", "30m" or "2h"
+config-bad-size = "{ $value }" is not a size; write it with a unit, such as "512M" or "2G"
+config-bad-share = "{ $value }" is not a share; write it as a percentage above 0, such as "50%"
+config-bad-money = "{ $value }" is not an amount of dollars above 0, such as 10 or 2.5
+config-bad-hours = "{ $value }" is not a part of the day, such as "22:00-07:00"
+config-bad-remote = "{ $value }" is not the name of a remote
+config-newer-format = { $file } has format { $format }, which only a newer KAOS reads

@@ -1,0 +1,10 @@
+//! What `kaosd` and its clients share: wire types, errors, messages and where things live.
+
+pub mod dotenv;
+mod error;
+pub mod paths;
+pub mod text;
+mod wire;
+
+pub use error::{Error, ErrorKind, Result};
+pub use wire::*;
