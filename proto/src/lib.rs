@@ -2,6 +2,7 @@
 
 pub mod dotenv;
 mod error;
+pub mod mailbox;
 pub mod paths;
 pub mod text;
 mod wire;
