@@ -1,6 +1,7 @@
 //! Settings. Weakest first: defaults, `kaos.toml`, the `KAOS_*` keys of `.env`, the environment,
 //! flags.
 
+mod load;
 mod values;
 
 use std::collections::BTreeMap;
@@ -8,6 +9,7 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use load::{Loaded, Override, Source};
 use proto::text::Language;
 use serde::Deserialize;
 pub use values::{Globs, Hours, Memory, Share, Size, Span, Usd};
@@ -114,18 +116,23 @@ pub enum Sandbox {
     Off,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum AgentKind {
     Claude,
     Codex,
+    #[default]
     Command,
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Agent {
+    #[serde(skip)]
     pub kind: AgentKind,
+    /// Without one, a built-in agent keeps its kind and any other is a command.
+    #[serde(rename = "kind")]
+    stated_kind: Option<AgentKind>,
     /// The whole command line of the `command` kind; the program of the others.
     #[serde(default)]
     pub command: Vec<String>,
@@ -139,7 +146,8 @@ pub struct Agent {
 
 impl Agent {
     pub fn new(kind: AgentKind, command: Vec<String>) -> Self {
-        Self { kind, command, pass_env: Vec::new(), allow: Vec::new(), model: None }
+        let stated_kind = Some(kind);
+        Self { kind, stated_kind, command, pass_env: Vec::new(), allow: Vec::new(), model: None }
     }
 
     fn built_in() -> [(String, Self); 2] {
