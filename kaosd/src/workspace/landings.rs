@@ -1,0 +1,229 @@
+//! What has landed, as told by the trailers and reverts in the target's history and in the record
+//! under `refs/kaos/landed`.
+//!
+//! The history is searched once. After that only new commits are read, into a small layer on top
+//! of a large shared one, so the cost of a landing does not grow with their number.
+
+use std::sync::Arc;
+
+use proto::Result;
+
+use super::git::records;
+use super::ids::abbreviated;
+use super::message::{FINGERPRINT, REVERTS, RUN};
+use super::refs::LANDED;
+use super::{Branch, CommitId, Core, Repo};
+
+/// How many new commits are read one by one before a search is quicker.
+const SHORT_WALK: usize = 32;
+const RECENT_ENTRIES: usize = 128;
+/// How many reverts are followed for one answer.
+const MOST_REVERTS: usize = 256;
+
+#[derive(Debug, Clone, Default)]
+pub struct Landings {
+    /// `None` before the first search; `Some(None)` if the target was missing.
+    tip: Option<Option<CommitId>>,
+    settled: Arc<Layer>,
+    recent: Arc<Layer>,
+}
+
+#[derive(Debug)]
+struct Landing {
+    commit: CommitId,
+    run: Box<str>,
+    fingerprint: Box<str>,
+}
+
+#[derive(Debug)]
+struct Revert {
+    /// An ID that may be abbreviated.
+    of: Box<str>,
+    by: CommitId,
+}
+
+/// Each list is sorted by its key, and then from old to new.
+#[derive(Debug, Clone, Default)]
+struct Layer {
+    by_fingerprint: Vec<Arc<Landing>>,
+    by_run: Vec<Arc<Landing>>,
+    reverts: Vec<Arc<Revert>>,
+}
+
+impl Landings {
+    /// The commit in which this fingerprint landed, unless that was reverted.
+    pub fn get(&self, fingerprint: &str) -> Option<&CommitId> {
+        let all = || self.find(|layer| &layer.by_fingerprint, |l| &l.fingerprint, fingerprint);
+        // A rebase leaves copies of a landing, and a revert of any of them undoes it.
+        let stands = |landing: &&Landing| {
+            let mut budget = MOST_REVERTS;
+            let mut copies = all().filter(|copy| copy.run == landing.run);
+            !copies.any(|copy| self.is_reverted(&copy.commit, &mut budget))
+        };
+        all().rev().find(stands).map(|landing| &landing.commit)
+    }
+
+    /// The commit that a run landed, even if it was reverted since.
+    pub fn of_run(&self, run: &str) -> Option<&CommitId> {
+        self.find(|layer| &layer.by_run, |l| &l.run, run).next_back().map(|l| &l.commit)
+    }
+
+    fn is_reverted(&self, commit: &CommitId, budget: &mut usize) -> bool {
+        self.find(|layer| &layer.reverts, |r| abbreviated(&r.of), commit.short())
+            .filter(|revert| commit.as_str().starts_with(&*revert.of))
+            .any(|revert| {
+                *budget = budget.saturating_sub(1);
+                *budget > 0 && !self.is_reverted(&revert.by, budget)
+            })
+    }
+
+    fn find<'a, T: 'a>(
+        &'a self,
+        list: fn(&Layer) -> &Vec<Arc<T>>,
+        key_of: fn(&T) -> &str,
+        key: &str,
+    ) -> impl DoubleEndedIterator<Item = &'a T> + use<'a, T> {
+        let found = [&self.settled, &self.recent].map(|layer| {
+            let list = list(layer);
+            let start = list.partition_point(|item| key_of(item) < key);
+            &list[start..list.partition_point(|item| key_of(item) <= key)]
+        });
+        found.into_iter().flatten().map(|item| &**item)
+    }
+
+    fn add(&mut self, news: Layer) {
+        let recent = Arc::make_mut(&mut self.recent);
+        recent.absorb(news);
+        if recent.by_run.len() + recent.reverts.len() > RECENT_ENTRIES {
+            Arc::make_mut(&mut self.settled).absorb(std::mem::take(recent));
+        }
+    }
+}
+
+impl Layer {
+    /// Adds, unsorted, what a commit says, and tells whether it said anything.
+    fn read(&mut self, commit: &CommitId, message: &str) -> bool {
+        let before = self.by_run.len() + self.reverts.len();
+        let mut lines = message.lines().peekable();
+        while let Some(line) = lines.next() {
+            if let Some(run) = line.strip_prefix(RUN) {
+                let fingerprint = lines.peek().and_then(|next| next.strip_prefix(FINGERPRINT));
+                let landing = Arc::new(Landing {
+                    commit: commit.clone(),
+                    run: run.trim().into(),
+                    fingerprint: fingerprint.unwrap_or_default().trim().into(),
+                });
+                self.by_fingerprint.extend(fingerprint.map(|_| landing.clone()));
+                self.by_run.push(landing);
+            } else if let Some(rest) = line.strip_prefix(REVERTS) {
+                let id = rest.split(|c: char| !c.is_ascii_hexdigit()).next().unwrap_or_default();
+                self.reverts.push(Arc::new(Revert { of: id.into(), by: commit.clone() }));
+            }
+        }
+        self.by_run.len() + self.reverts.len() > before
+    }
+
+    fn absorb(&mut self, newer: Self) {
+        self.by_fingerprint.extend(newer.by_fingerprint);
+        self.by_fingerprint.sort_by(|a, b| a.fingerprint.cmp(&b.fingerprint));
+        self.by_run.extend(newer.by_run);
+        self.by_run.sort_by(|a, b| a.run.cmp(&b.run));
+        self.reverts.extend(newer.reverts);
+        self.reverts.sort_by(|a, b| abbreviated(&a.of).cmp(abbreviated(&b.of)));
+    }
+}
+
+/// Commits with their messages, newest first.
+type Messages = Vec<(CommitId, String)>;
+
+impl Repo {
+    /// What has landed by now. `known` is the last answer, or the default.
+    pub async fn landings(&self, target: &Branch, known: &Landings) -> Result<Landings> {
+        let (target, known) = (target.clone(), known.clone());
+        self.job(move |core| core.landings(&target, known)).await
+    }
+}
+
+impl Core {
+    fn landings(&self, target: &Branch, mut landings: Landings) -> Result<Landings> {
+        let tip = self.objects.resolve(&target.full_name())?;
+        if landings.tip.as_ref() == Some(&tip) {
+            return Ok(landings);
+        }
+        let added = match (landings.tip.replace(tip.clone()).flatten(), &tip) {
+            (Some(old), Some(tip)) => self.commits_added(&old, tip)?,
+            _ => None,
+        };
+        let mut news = Layer::default();
+        let on_target = match added {
+            Some(added) => added,
+            None => {
+                landings = Landings { tip: Some(tip.clone()), ..Landings::default() };
+                let mut elsewhere = vec![format!("--glob={LANDED}/*")];
+                elsewhere.extend(tip.iter().map(|tip| format!("^{tip}")));
+                for (commit, message) in self.search(&elsewhere)?.iter().rev() {
+                    news.read(commit, message);
+                }
+                tip.map_or(Ok(Vec::new()), |tip| self.search(&[tip.to_string()]))?
+            }
+        };
+        let mut newest = None;
+        for (commit, message) in on_target.into_iter().rev() {
+            if news.read(&commit, &message) {
+                newest = Some(commit);
+            }
+        }
+        landings.add(news);
+        if let Some(newest) = newest.filter(|_| landings.any()) {
+            self.complete_record(&newest);
+        }
+        Ok(landings)
+    }
+
+    /// Records what only the target shows so far: a revert by the user, or a landing whose daemon
+    /// died before it could record it.
+    fn complete_record(&self, newest: &CommitId) {
+        let _moving = self.moving();
+        if let Err(error) = self.record_of(newest).and_then(|record| record.commit(self)) {
+            tracing::warn!(%error, "could not record a landing");
+        }
+    }
+
+    /// `None` if `tip` does not descend from `old`.
+    fn commits_added(&self, old: &CommitId, tip: &CommitId) -> Result<Option<Messages>> {
+        let (mut added, mut id) = (Vec::new(), tip.clone());
+        while added.len() < SHORT_WALK {
+            // The parents of a shallow clone's oldest commit are missing.
+            let Ok(commit) = self.objects.commit(&id) else { break };
+            let Ok([parent]) = <[_; 1]>::try_from(commit.parents) else { break };
+            added.push((std::mem::replace(&mut id, parent), commit.message));
+            if id == *old {
+                return Ok(Some(added));
+            }
+        }
+        let range = [format!("{old}..{tip}")];
+        self.contains(tip, old)?.then(|| self.search(&range)).transpose()
+    }
+
+    fn search(&self, range: &[String]) -> Result<Messages> {
+        let patterns = [RUN, REVERTS].map(|start| format!("--grep=^{start}"));
+        let options = ["--format=%H%n%B%x00", "--no-commit-header", "--encoding=UTF-8"];
+        let call = self.git.call("rev-list", options).args(patterns).args(range).args(["--"]);
+        let output = call.run()?;
+        let parse = |record| {
+            let text = String::from_utf8_lossy(record);
+            let (id, message) = text.trim_start().split_once('\n')?;
+            // Bodies may be long, and there may be many thousands.
+            let telling = |line: &&str| line.starts_with("Kaos-") || line.starts_with(REVERTS);
+            let lines: Vec<_> = message.lines().filter(telling).collect();
+            Some((CommitId::new(id).ok()?, lines.join("\n")))
+        };
+        Ok(records(&output).filter_map(parse).collect())
+    }
+}
+
+impl Landings {
+    fn any(&self) -> bool {
+        !(self.settled.by_run.is_empty() && self.recent.by_run.is_empty())
+    }
+}

@@ -1,0 +1,93 @@
+//! A work tree under KAOS's control: a slot, or a submodule inside one.
+
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use proto::{Error, Result};
+use sha2::{Digest, Sha256};
+
+use super::super::git::{Git, path_list};
+use super::super::index::to_paths;
+use super::super::repo::Location;
+use super::super::{CommitId, Core};
+use super::files;
+use super::rules::Rules;
+use crate::disk;
+
+/// A slot is on a Linux file system even if the checkout is not, and no change may go unseen.
+const EXACT_FILES: [&str; 5] = [
+    "core.checkStat=default",
+    "core.fileMode=true",
+    "core.ignoreCase=false",
+    "core.symlinks=true",
+    "core.trustCtime=true",
+];
+
+pub(super) struct Site<'a> {
+    pub core: &'a Core,
+    pub rules: &'a Rules,
+    /// Commands on this work tree and its index, in the user's git directory.
+    pub git: Git,
+    /// The same place in the user's checkout.
+    pub original: PathBuf,
+    pub common_dir: PathBuf,
+    /// It matches what was last put into the work tree or captured from it.
+    pub index: PathBuf,
+    meta_dir: &'a Path,
+}
+
+/// How a slot was handed over, which its capture needs to know.
+pub(super) struct Handover {
+    pub head: CommitId,
+    pub copied: Vec<PathBuf>,
+}
+
+impl<'a> Site<'a> {
+    pub fn open(core: &'a Core, rules: &'a Rules, path: &Path, meta_dir: &'a Path) -> Result<Self> {
+        fs::create_dir_all(meta_dir).map_err(Error::at(meta_dir))?;
+        files::ensure_folder(path).map_err(Error::at(path))?;
+        let index = meta_dir.join("index");
+        let git = core.git.clone().with_settings(&EXACT_FILES);
+        let (original, common_dir) = (core.project().into(), core.common_dir.clone());
+        Ok(Self { core, rules, git: own(git, path, &index), original, common_dir, index, meta_dir })
+    }
+
+    /// The submodule at `path`, if the user has it checked out.
+    pub fn submodule(&self, path: &Path) -> Option<Self> {
+        let (original, folder) = (self.original.join(path), self.path().join(path));
+        let git = self.git.clone().with_repository(&original.join(".git"));
+        let Location { git_dir, common_dir, .. } =
+            Location::of(&git.clone().with_work_tree(&original)).ok()?;
+        let name = Sha256::digest(folder.as_os_str().as_bytes());
+        let index = self.meta_dir.join(format!("index-{name:.16x}"));
+        let git = own(git.with_repository(&git_dir), &folder, &index);
+        Some(Self { git, original, common_dir, index, ..*self })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.git.folder()
+    }
+
+    pub fn save_handover(&self, handover: &Handover) -> Result<()> {
+        let file = self.meta_dir.join("handover");
+        let head = [Path::new(handover.head.as_str())];
+        let list = path_list(head.into_iter().chain(handover.copied.iter().map(PathBuf::as_path)));
+        // Not synced: like the index and the slot's files, it is made anew at each use.
+        _ = fs::remove_file(&file);
+        fs::write(&file, list).map_err(Error::at(&file))
+    }
+
+    pub fn handover(&self) -> Result<Option<Handover>> {
+        let list = disk::read_if_present(&self.meta_dir.join("handover"))?;
+        let mut paths = to_paths(&list.unwrap_or_default()).into_iter();
+        let head = paths.next().and_then(|head| CommitId::new(head.to_str()?).ok());
+        Ok(head.map(|head| Handover { head, copied: paths.collect() }))
+    }
+}
+
+/// One job at a time has a slot, so a lock on its index is that of a killed git.
+fn own(git: Git, folder: &Path, index: &Path) -> Git {
+    _ = fs::remove_file(index.with_extension("lock"));
+    git.with_work_tree(folder).with_index(index)
+}
