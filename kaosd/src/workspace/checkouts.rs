@@ -30,6 +30,7 @@ const CLAIMS: [(&str, &str); 4] = [
 ];
 
 /// One of the user's worktrees.
+#[derive(PartialEq)]
 pub(crate) struct Checkout {
     pub folder: PathBuf,
     git_dir: PathBuf,

@@ -1,7 +1,7 @@
 //! What differs between two commits.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use proto::Result;
@@ -150,6 +150,22 @@ impl Delta {
         };
         let (old, new) = (entry(old_mode, old_id), entry(new_mode, new_id));
         Some(Self { path: as_path(path).into(), old, new, added: 0, removed: 0 })
+    }
+
+    pub fn is_submodule(&self) -> bool {
+        self.old.iter().chain(&self.new).all(Entry::is_submodule)
+    }
+
+    pub fn old_file(&self) -> Option<(&Path, &Entry)> {
+        self.file(self.old.as_ref())
+    }
+
+    pub fn new_file(&self) -> Option<(&Path, &Entry)> {
+        self.file(self.new.as_ref())
+    }
+
+    fn file<'a>(&'a self, entry: Option<&'a Entry>) -> Option<(&'a Path, &'a Entry)> {
+        entry.filter(|entry| !entry.is_submodule()).map(|entry| (&*self.path, entry))
     }
 
     fn change(&self) -> Change {

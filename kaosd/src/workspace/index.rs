@@ -1,5 +1,6 @@
 //! Commands on an index: the user's, a slot's, or a scratch one for building a tree.
 
+use std::collections::HashSet;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -80,8 +81,18 @@ impl Git {
     }
 
     /// The paths that a command such as `ls-files` lists.
-    pub fn paths(&self, verb: &'static str, options: &[&str]) -> Result<Vec<PathBuf>> {
-        Ok(to_paths(&self.call(verb, ["-z"]).args(options).run()?))
+    pub fn paths(&self, verb: &'static str, options: &[&str]) -> Result<HashSet<PathBuf>> {
+        Ok(to_paths(&self.call(verb, ["-z"]).args(options).run()?).into_iter().collect())
+    }
+
+    /// The paths at which the work tree does not hold these entries.
+    pub fn unlike<'a>(
+        &self,
+        entries: impl IntoIterator<Item = (&'a Path, &'a Entry)>,
+    ) -> Result<HashSet<PathBuf>> {
+        let (git, _index) = self.with_scratch_index(None)?;
+        git.set_entries(entries)?;
+        git.paths("ls-files", &["--modified"])
     }
 }
 

@@ -68,6 +68,10 @@ impl Landings {
         self.find(|layer| &layer.by_run, |l| &l.run, run).next_back().map(|l| &l.commit)
     }
 
+    fn any(&self) -> bool {
+        !(self.settled.by_run.is_empty() && self.recent.by_run.is_empty())
+    }
+
     fn is_reverted(&self, commit: &CommitId, budget: &mut usize) -> bool {
         self.find(|layer| &layer.reverts, |r| abbreviated(&r.of), commit.short())
             .filter(|revert| commit.as_str().starts_with(&*revert.of))
@@ -174,19 +178,13 @@ impl Core {
             }
         }
         landings.add(news);
+        // Records what only the target shows so far: a revert by the user, or a landing whose
+        // daemon died before it could record it.
         if let Some(newest) = newest.filter(|_| landings.any()) {
-            self.complete_record(&newest);
+            let _moving = self.moving();
+            self.record_landed(&newest);
         }
         Ok(landings)
-    }
-
-    /// Records what only the target shows so far: a revert by the user, or a landing whose daemon
-    /// died before it could record it.
-    fn complete_record(&self, newest: &CommitId) {
-        let _moving = self.moving();
-        if let Err(error) = self.record_of(newest).and_then(|record| record.commit(self)) {
-            tracing::warn!(%error, "could not record a landing");
-        }
     }
 
     /// `None` if `tip` does not descend from `old`.
@@ -219,11 +217,5 @@ impl Core {
             Some((CommitId::new(id).ok()?, lines.join("\n")))
         };
         Ok(records(&output).filter_map(parse).collect())
-    }
-}
-
-impl Landings {
-    fn any(&self) -> bool {
-        !(self.settled.by_run.is_empty() && self.recent.by_run.is_empty())
     }
 }

@@ -25,6 +25,8 @@ mod repo;
 mod slot;
 #[cfg(test)]
 pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
 
 pub use commits::{Overlay, Stacked};
 pub use diff::{Change, ChangeKind};

@@ -71,6 +71,13 @@ pub(super) fn run_refs(run: &str) -> Result<String> {
 }
 
 impl Core {
+    /// A landing stands even if it cannot be recorded, since the target's history shows it.
+    pub fn record_landed(&self, commit: &CommitId) {
+        if let Err(error) = self.record_of(commit).and_then(|record| record.commit(self)) {
+            tracing::warn!(%error, "could not record a landing");
+        }
+    }
+
     /// The changes that record `commit`, and all in its history, as landed.
     pub fn record_of(&self, commit: &CommitId) -> Result<Transaction> {
         let (latest, mut record) = (format!("{LANDED}/latest"), Transaction::default());

@@ -13,6 +13,7 @@ use super::memo::{Memo, lock};
 use super::objects::Objects;
 use super::profile::Profile;
 use super::{Branch, CommitId, TreeId};
+use crate::config::Settings;
 use crate::disk;
 
 const OLDEST_GIT: (u32, u32) = (2, 39);
@@ -86,6 +87,11 @@ impl Repo {
 
     pub fn project(&self) -> &Path {
         self.0.project()
+    }
+
+    /// The tasks folder from the top of the project; `None` if it is outside.
+    pub fn tasks_prefix(&self, settings: &Settings) -> Option<String> {
+        self.0.inside(&settings.tasks_dir).map(|path| path.to_string_lossy().into_owned())
     }
 
     /// The user's object store, which a run must be able to read.

@@ -21,3 +21,4 @@ git-changed-submodule = a change inside a submodule cannot land: { $folders }. T
 
 git-under-way = git { $operation } is under way in { $folder }; finish it or abort it
 git-index-locked = another git command holds { $file }; if none is running, delete that file
+git-in-the-way = landing would overwrite your files in { $folder }: { $files }; commit, stash or move them

@@ -21,3 +21,4 @@ git-changed-submodule = izmena unutar podmodula ne može da se spoji: { $folders
 
 git-under-way = u { $folder } je u toku git { $operation }; završite ga ili prekinite
 git-index-locked = druga git komanda drži { $file }; ako nijedna ne radi, obrišite taj fajl
+git-in-the-way = spajanje bi pregazilo vaše fajlove u { $folder }: { $files }; napravite commit ili stash, ili ih premestite

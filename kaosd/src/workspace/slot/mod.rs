@@ -22,6 +22,7 @@ use serde::{Deserialize, Serialize};
 
 use self::rules::Rules;
 use self::site::Site;
+use super::commits::to_text;
 use super::memo::lock;
 use super::refs::run_refs;
 use super::{CommitId, Message, Repo, Work};
@@ -37,8 +38,10 @@ pub struct Pool {
     folder: PathBuf,
     name: &'static str,
     /// In the order in which they were given back.
-    slots: Arc<Mutex<Vec<(SlotId, Weak<Lease>)>>>,
+    slots: Arc<Mutex<Leases>>,
 }
+
+type Leases = Vec<(SlotId, Weak<Lease>)>;
 
 /// Goes back to its pool once it is dropped and no job works on it.
 pub struct Slot(Arc<Lease>);
@@ -73,7 +76,7 @@ impl Pool {
         held.map_or_else(|| self.lease(&mut slots, id), Slot)
     }
 
-    fn lease(&self, slots: &mut Vec<(SlotId, Weak<Lease>)>, id: SlotId) -> Slot {
+    fn lease(&self, slots: &mut Leases, id: SlotId) -> Slot {
         let path = self.folder.join(format!("{}-{}", self.name, id.0));
         let meta_dir = path.with_extension("meta");
         let lease =
@@ -143,6 +146,17 @@ impl Slot {
             save_as: format!("{}/{turn}", run_refs(run)?),
         };
         self.job(settings, move |site| capture::capture(site, request)).await
+    }
+
+    /// The tracked files that have changed or gone since the last checkout.
+    pub async fn modified(&self) -> Result<Vec<String>> {
+        self.job(&Settings::default(), |site| {
+            let changed = site.git.paths("ls-files", &["--modified"])?;
+            let mut changed = to_text(&Vec::from_iter(changed));
+            changed.sort();
+            Ok(changed)
+        })
+        .await
     }
 
     async fn job<T: Send + 'static>(

@@ -1,0 +1,4 @@
+//! The rules of slots and candidates, with real git.
+
+mod candidates;
+mod repository;
