@@ -1,6 +1,7 @@
 //! The KAOS daemon. Imports point one way: the fronts use the engine, and the engine the rest.
 
 pub mod agents;
+pub mod api;
 pub mod config;
 pub mod disk;
 pub mod land;

@@ -1,10 +1,12 @@
 //! What `kaosd` and its clients share: wire types, errors, messages and where things live.
 
+pub mod api;
 pub mod dotenv;
 mod error;
 pub mod mailbox;
 pub mod paths;
 pub mod text;
+pub mod transport;
 mod wire;
 
 pub use error::{Error, ErrorKind, Result};

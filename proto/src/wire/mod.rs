@@ -2,10 +2,12 @@
 
 mod daemon;
 mod run;
+mod stream;
 mod task;
 
 pub use daemon::*;
 pub use run::*;
+pub use stream::*;
 pub use task::*;
 
 /// An instant, as RFC 3339 text in UTC.

@@ -1,0 +1,59 @@
+use proto::api::ApiClient;
+use proto::text::local_time;
+use proto::{Digest, Time, t};
+
+use crate::context::Context;
+use crate::exit::Outcome;
+use crate::ui::{self, Page, style, task};
+use crate::values;
+
+/// So that the digest stays about one screen. What needs a person is never left out.
+const MOST_LANDED: usize = 12;
+const MOST_OTHERS: usize = 5;
+
+/// Sum up what happened while you were away
+#[derive(clap::Args)]
+pub struct Args {
+    /// The start of the period: 22:00, 12h, or a date and time
+    #[arg(long, value_name = "TIME", value_parser = values::time_back)]
+    since: Option<Time>,
+}
+
+pub async fn run(args: Args, context: &Context) -> Outcome {
+    context.show(&context.connect().await?.digest(args.since).await?, render)
+}
+
+fn render(page: &mut Page, digest: &Digest) {
+    let tokens = digest.spending.tokens.input.saturating_add(digest.spending.tokens.output);
+    page.text(0, style::BOLD, &t!("cli-since", time = local_time(digest.since.0)));
+    let totals = ui::facts([
+        Some(t!("cli-landed-count", count = digest.landed.len())),
+        Some(t!("cli-agent-time", time = ui::seconds(digest.agent_seconds))),
+        Some(ui::dollars(digest.spending.usd)),
+        task::notional(&digest.spending),
+        (tokens > 0).then(|| t!("cli-tokens", count = tokens)),
+    ]);
+    page.text(0, style::PLAIN, &totals);
+
+    if !digest.landed.is_empty() {
+        page.heading(&t!("cli-landed"));
+        let shown = || digest.landed.iter().take(MOST_LANDED);
+        let width = task::name_width(shown().map(|run| run.id.as_str()));
+        shown().for_each(|run| task::ended(page, run, width));
+        task::more(page, digest.landed.len().saturating_sub(MOST_LANDED), "kaosctl history");
+    }
+    if !digest.needs_person.is_empty() || !digest.holds.is_empty() {
+        page.heading(&t!("cli-needs-you"));
+        digest.holds.iter().for_each(|hold| task::hold(page, hold));
+        task::list(page, &digest.needs_person);
+    }
+    for (heading, tasks) in
+        [(t!("cli-running"), &digest.running), (t!("cli-waiting"), &digest.waiting)]
+    {
+        if !tasks.is_empty() {
+            page.heading(&heading);
+            task::list(page, tasks.iter().take(MOST_OTHERS));
+            task::more(page, tasks.len().saturating_sub(MOST_OTHERS), "kaosctl status");
+        }
+    }
+}
