@@ -95,11 +95,13 @@ fn header(page: &mut Page, daemon: &DaemonView) {
         match agent.billing {
             Billing::ApiKey => Some(t!("cli-billing-api-key", agent = agent_name)),
             Billing::Subscription => Some(t!("cli-billing-subscription", agent = agent_name)),
-            Billing::Unmetered => Some(t!("cli-billing-unmetered", agent = agent_name)),
-            Billing::Unknown => None,
+            Billing::Unmetered | Billing::Unknown => None,
         }
     });
     page.text(0, style::DIM, &facts(host.map(Some).into_iter().chain(billing)));
+    for agent in daemon.agents.iter().filter(|agent| agent.billing == Billing::Unmetered) {
+        page.text(0, style::DIM, &t!("cli-billing-unmetered", agent = agent.name.as_str()));
+    }
     notices(page, daemon);
 }
 

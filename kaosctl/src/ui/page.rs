@@ -117,17 +117,18 @@ impl Page {
 
     /// Whether the row would be shown whole.
     pub fn fits(&self, row: &Row) -> bool {
-        let parts = [row.lead, row.name, "  ", row.middle, "  ", row.tail];
+        let parts = [row.lead, row.name, "  ", row.middle, " · ", row.tail];
         parts.iter().map(|part| part.width()).sum::<usize>() <= self.columns
     }
 
     pub fn row(&mut self, row: &Row) {
         let (lead, name) = (clean(row.lead), clean(row.name));
-        let gap =
-            |text: &str| if text.is_empty() { String::new() } else { format!("  {}", clean(text)) };
+        let after = |gap, text: &str| {
+            if text.is_empty() { String::new() } else { format!("{gap}{}", clean(text)) }
+        };
         let room = self.columns.saturating_sub(lead.width() + name.width());
-        let tail = cut(&gap(row.tail), room.saturating_sub(NARROWEST).max(1));
-        let middle = cut(&gap(row.middle), room.saturating_sub(tail.width()).max(1));
+        let tail = cut(&after(" · ", row.tail), room.saturating_sub(NARROWEST).max(1));
+        let middle = cut(&after("  ", row.middle), room.saturating_sub(tail.width()).max(1));
         let plain = style::PLAIN;
         self.push(&[(plain, &lead), (style::BOLD, &name), (plain, &middle), (style::DIM, &tail)]);
     }

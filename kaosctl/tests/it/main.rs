@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod alone;
+mod pages;
 mod reference;
 
 use std::process::{Command, Output};
