@@ -197,3 +197,6 @@ fn occupant(top: &Path, delta: &Delta, leaving: &HashSet<&Path>) -> Option<PathB
         .filter_map(|entry| Some(entry.path().strip_prefix(top).ok()?.to_owned()))
         .find(|file| !leaving.contains(&**file))
 }
+
+#[cfg(test)]
+mod tests;

@@ -194,7 +194,10 @@ impl Call {
         let mut prepare = || {
             input.write_all(&self.input)?;
             input.rewind()?;
-            input.as_file().lock()?;
+            // What waits on a network or a person changes nothing that the next daemon needs.
+            if self.timeout.is_none() {
+                input.as_file().lock()?;
+            }
             input.as_file().try_clone()
         };
         let stdin = prepare().map_err(Error::at(&self.scratch))?;

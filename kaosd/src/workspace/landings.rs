@@ -4,6 +4,7 @@
 //! The history is searched once. After that only new commits are read, into a small layer on top
 //! of a large shared one, so the cost of a landing does not grow with their number.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use proto::Result;
@@ -168,7 +169,12 @@ impl Core {
                 for (commit, message) in self.search(&elsewhere)?.iter().rev() {
                     news.read(commit, message);
                 }
-                tip.map_or(Ok(Vec::new()), |tip| self.search(&[tip.to_string()]))?
+                let on_target =
+                    tip.map_or(Ok(Vec::new()), |tip| self.search(&[tip.to_string()]))?;
+                // A revert that the target does not have cannot undo a commit that it has.
+                let present: HashSet<_> = on_target.iter().map(|(id, _)| id.short()).collect();
+                news.reverts.retain(|revert| !present.contains(abbreviated(&revert.of)));
+                on_target
             }
         };
         let mut newest = None;

@@ -94,6 +94,13 @@ impl Listing {
         Some(Entry { mode: words.next()?, id: words.nth(1)? })
     }
 
+    /// The objects of all files.
+    pub fn ids(&self) -> impl Iterator<Item = &[u8]> {
+        let heads =
+            self.rows.iter().map(|row| self.output[row.start..row.path.start].trim_ascii_end());
+        heads.filter_map(|head| head.rsplit(|&byte| byte == b' ').next())
+    }
+
     pub fn paths(&self, wanted: impl Fn(Kind) -> bool) -> impl Iterator<Item = &Path> {
         let rows = self.rows.iter().filter(move |row| wanted(row.kind));
         rows.map(|row| as_path(&self.output[row.path.clone()]))

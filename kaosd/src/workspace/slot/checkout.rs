@@ -46,7 +46,7 @@ fn fill(site: &Site, tree: &TreeId, head: &CommitId) -> Result<()> {
     let caches = site.rules.keep.iter().filter(|name| !listing.contains(name));
     let hidden: Vec<_> = caches.chain(&copied).cloned().chain([OWN_FOLDER.into()]).collect();
     private_git::write(site, head, &hidden, &site.core.profile()?.tags)?;
-    site.save_handover(&Handover { head: head.clone(), copied })
+    site.save_handover(&Handover { head: head.clone(), tree: tree.clone(), copied })
 }
 
 fn write_tree(site: &Site, tree: &str, listing: &Listing) -> Result<()> {

@@ -12,6 +12,7 @@ mod history;
 mod private_git;
 mod rules;
 mod site;
+mod sort;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};

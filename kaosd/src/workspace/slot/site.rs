@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use super::super::git::{Git, path_list};
 use super::super::index::to_paths;
 use super::super::repo::Location;
-use super::super::{CommitId, Core};
+use super::super::{CommitId, Core, TreeId};
 use super::files;
 use super::rules::Rules;
 use crate::disk;
@@ -40,6 +40,8 @@ pub(super) struct Site<'a> {
 /// How a slot was handed over, which its capture needs to know.
 pub(super) struct Handover {
     pub head: CommitId,
+    /// It differs from that of `head` where there was a conflict.
+    pub tree: TreeId,
     pub copied: Vec<PathBuf>,
 }
 
@@ -71,8 +73,8 @@ impl<'a> Site<'a> {
 
     pub fn save_handover(&self, handover: &Handover) -> Result<()> {
         let file = self.meta_dir.join("handover");
-        let head = [Path::new(handover.head.as_str())];
-        let list = path_list(head.into_iter().chain(handover.copied.iter().map(PathBuf::as_path)));
+        let ids = [handover.head.as_str(), handover.tree.as_str()].map(Path::new);
+        let list = path_list(ids.into_iter().chain(handover.copied.iter().map(PathBuf::as_path)));
         // Not synced: like the index and the slot's files, it is made anew at each use.
         _ = fs::remove_file(&file);
         fs::write(&file, list).map_err(Error::at(&file))
@@ -82,7 +84,8 @@ impl<'a> Site<'a> {
         let list = disk::read_if_present(&self.meta_dir.join("handover"))?;
         let mut paths = to_paths(&list.unwrap_or_default()).into_iter();
         let head = paths.next().and_then(|head| CommitId::new(head.to_str()?).ok());
-        Ok(head.map(|head| Handover { head, copied: paths.collect() }))
+        let tree = paths.next().and_then(|tree| TreeId::new(tree.to_str()?).ok());
+        Ok(head.zip(tree).map(|(head, tree)| Handover { head, tree, copied: paths.collect() }))
     }
 }
 
