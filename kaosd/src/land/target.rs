@@ -26,7 +26,7 @@ const FAST_FORWARD: [&str; 7] = [
     "--quiet",
 ];
 
-/// A lock on the index that was made this soon after a fast-forward began is taken for its own.
+/// A lock that was made this soon after a fast-forward began is taken for its own.
 const OWN_LOCK: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -94,11 +94,11 @@ impl Landing<'_> {
 
     /// Gives the reason if it could not.
     fn move_checkout(&self, checkout: &Checkout) -> Result<Option<String>> {
-        self.clear_own_lock(checkout);
+        self.clear_own_locks(checkout);
         if let Some(reason) = checkout.busy() {
             return Ok(Some(reason));
         }
-        let git = checkout.git(self.core);
+        let git = checkout.git(self.core).with_variable("GIT_REFLOG_ACTION", "kaos");
         // On an unborn branch git overwrites ignored files whatever it is told, so KAOS looks first.
         let is_unborn = self.core.is_empty_base(&self.candidate.parent);
         if !is_unborn && self.merge(&git).is_ok() {
@@ -132,17 +132,18 @@ impl Landing<'_> {
         self.core.state_dir.join("fast-forward")
     }
 
-    /// Removes the lock of a fast-forward that was killed. Any other lock is the user's.
-    fn clear_own_lock(&self, checkout: &Checkout) {
-        let (note, lock) = (self.note(), checkout.index_lock());
+    /// Removes the locks of a fast-forward that was killed. Any other lock is the user's.
+    fn clear_own_locks(&self, checkout: &Checkout) {
+        let note = self.note();
         let Ok(parent) = fs::read_to_string(&note) else { return };
-        let made = |path: &Path| {
-            path.metadata().and_then(|file| file.created().or_else(|_| file.modified())).ok()
-        };
-        let delay = made(&lock).zip(made(&note)).map(|(lock, note)| lock.duration_since(note));
-        if parent == self.candidate.parent.as_str() && matches!(delay, Some(Ok(d)) if d < OWN_LOCK)
-        {
-            _ = fs::remove_file(lock);
+        let made = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
+        for lock in checkout.locks(self.core, self.target) {
+            if parent == self.candidate.parent.as_str()
+                && let Some((locked, began)) = made(&lock).zip(made(&note))
+                && locked.duration_since(began).is_ok_and(|delay| delay < OWN_LOCK)
+            {
+                _ = fs::remove_file(lock);
+            }
         }
         _ = fs::remove_file(note);
     }

@@ -9,6 +9,8 @@ use proto::{Result, t};
 use super::git::{Git, as_path};
 use super::{Branch, Core};
 
+const INDEX_LOCK: &str = "index.lock";
+
 /// The file that each operation leaves while it is under way.
 const OPERATIONS: [(&str, &str); 8] = [
     ("MERGE_HEAD", "merge"),
@@ -41,15 +43,17 @@ impl Checkout {
         core.git.clone().with_repository(&self.git_dir).with_work_tree(&self.folder)
     }
 
-    pub fn index_lock(&self) -> PathBuf {
-        self.git_dir.join("index.lock")
+    /// The locks that a fast-forward of `branch` takes here.
+    pub fn locks(&self, core: &Core, branch: &Branch) -> Vec<PathBuf> {
+        let own = [INDEX_LOCK, "HEAD.lock", "ORIG_HEAD.lock"].map(|name| self.git_dir.join(name));
+        own.into_iter().chain([core.common_dir.join(branch.full_name() + ".lock")]).collect()
     }
 
     /// Why the branch that is checked out here cannot move now.
     pub fn busy(&self) -> Option<String> {
         let operation = OPERATIONS.iter().find(|(file, _)| self.git_dir.join(file).exists());
         operation.map(|(_, operation)| self.under_way(operation)).or_else(|| {
-            let lock = self.index_lock();
+            let lock = self.git_dir.join(INDEX_LOCK);
             lock.exists().then(|| t!("git-index-locked", file = lock.display().to_string()))
         })
     }

@@ -1,11 +1,11 @@
 //! Making commits without touching any work tree: candidates, reverts and overlays.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use proto::{Result, t};
 
-use super::git::{Git, as_path, records, split_at_byte};
+use super::git::{Call, Git, as_path, failed, records, split_at_byte};
 use super::listing::{Entry, Kind};
 use super::message::REVERTS;
 use super::objects::{Commit, Signature};
@@ -124,9 +124,9 @@ impl Core {
         let options = ["--write-tree", "-z", "--no-messages", ours.as_str(), work.commit.as_str()];
         let output = self.git.call("merge-tree", options).run_allowing(1)?;
         let mut records = records(&output.stdout);
-        let tree = records.next().ok_or_else(|| {
-            super::git::failed("merge-tree", String::from_utf8_lossy(&output.stderr).trim())
-        })?;
+        let tree = records
+            .next()
+            .ok_or_else(|| failed("merge-tree", String::from_utf8_lossy(&output.stderr).trim()))?;
         for record in records {
             conflicts.extend(split_at_byte(record, b'\t').map(|(_, path)| as_path(path).into()));
             stages.extend(record.iter().chain(&[0]));
@@ -168,17 +168,16 @@ impl Core {
     fn overlay_entry(
         &self,
         commit: &CommitId,
-        path: &std::path::Path,
+        path: &Path,
         overlay: Overlay,
     ) -> Result<Option<Entry>> {
-        let entry_in = |commit| Ok(self.listing(&self.tree(commit)?)?.entry(path));
+        let entry_in = |commit| -> Result<_> { Ok(self.listing(&self.tree(commit)?)?.entry(path)) };
         match overlay {
             Overlay::Absent => Ok(None),
             Overlay::From(other) => Ok(entry_in(&other)?.filter(|e| e.kind() != Kind::Folder)),
             Overlay::Bytes(bytes) => {
                 let id = self.git.call("hash-object", ["-w", "--stdin"]).input(bytes).line()?;
-                let present: Result<Option<Entry>> = entry_in(commit);
-                let file = present?.filter(|entry| entry.kind() == Kind::File);
+                let file = entry_in(commit)?.filter(|entry| entry.kind() == Kind::File);
                 Ok(Some(Entry { mode: file.map_or("100644".into(), |file| file.mode), id }))
             }
         }
@@ -200,7 +199,7 @@ impl Git {
         tree: &TreeId,
         parents: impl IntoIterator<Item = &'a CommitId>,
         message: &str,
-    ) -> super::git::Call {
+    ) -> Call {
         let parents = parents.into_iter().flat_map(|parent| ["-p", parent.as_str()]);
         self.call("commit-tree", [tree.as_str()]).args(parents).input(message)
     }

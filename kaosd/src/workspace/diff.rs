@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::git::{as_path, records};
 use super::listing::{Entry, Kind};
 use super::objects::LARGEST;
-use super::{CommitId, Core, Repo};
+use super::{CommitId, Core, Repo, TreeId};
 
 /// One file's change. A rename is a deletion and an addition; a binary file counts no lines.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -90,6 +90,10 @@ impl Repo {
 
 impl Core {
     pub fn deltas(&self, from: &CommitId, to: &CommitId) -> Result<Arc<Vec<Delta>>> {
+        self.tree_deltas(&self.tree(from)?, &self.tree(to)?)
+    }
+
+    pub(super) fn tree_deltas(&self, from: &TreeId, to: &TreeId) -> Result<Arc<Vec<Delta>>> {
         self.diffs.get((from.clone(), to.clone()), || {
             let options = ["-z", "--raw", "--numstat", "--no-renames", from.as_str(), to.as_str()];
             Ok(parse(&self.git.call("diff-tree", EVERY_FILE).args(options).run()?))
@@ -127,7 +131,7 @@ fn is_marker(line: &[u8]) -> bool {
 }
 
 /// Each file's `:<modes> <ids> <status>` and path come first, then the counts in the same order.
-fn parse(output: &[u8]) -> Vec<Delta> {
+pub(super) fn parse(output: &[u8]) -> Vec<Delta> {
     let mut records = records(output).peekable();
     let mut deltas = Vec::new();
     while let Some(head) = records.next_if(|record| record.starts_with(b":")) {

@@ -20,6 +20,8 @@ use proto::{Error, Result, t};
 
 /// How long a new daemon waits for the commands of a dead one.
 const ORPHAN_WAIT: Duration = Duration::from_secs(30);
+/// Far above any honest command, even one that fetches large files through a filter.
+const TIMEOUT: Duration = Duration::from_mins(30);
 const COMPLAINT_CHARS: usize = 2000;
 
 /// Inherited variables that would point git elsewhere or change what it prints.
@@ -163,7 +165,7 @@ impl Call {
         Self { input: input.into(), ..self }
     }
 
-    /// For what may wait on a network or a passphrase.
+    /// A shorter limit, for what may wait on a network or a passphrase.
     pub fn timeout(mut self, limit: Duration) -> Self {
         self.command.env("SSH_ASKPASS", "false").env("SSH_ASKPASS_REQUIRE", "force");
         Self { timeout: Some(limit), ..self }
@@ -202,13 +204,11 @@ impl Call {
         };
         let stdin = prepare().map_err(Error::at(&self.scratch))?;
         let child = self.command.stdin(stdin).spawn().map_err(not_started)?;
-        let output = match self.timeout {
-            Some(limit) => wait_at_most(child, limit).ok_or_else(|| {
-                let time = proto::text::duration(limit);
-                Error::host(t!("git-timed-out", command = self.verb, time = time))
-            })?,
-            None => child.wait_with_output(),
-        };
+        let limit = self.timeout.unwrap_or(TIMEOUT);
+        let output = wait_at_most(child, limit).ok_or_else(|| {
+            let time = proto::text::duration(limit);
+            Error::host(t!("git-timed-out", command = self.verb, time = time))
+        })?;
         checked(self.verb, output, also)
     }
 

@@ -14,6 +14,7 @@ use super::ids::abbreviated;
 use super::message::{FINGERPRINT, REVERTS, RUN};
 use super::refs::LANDED;
 use super::{Branch, CommitId, Core, Repo};
+use crate::disk;
 
 /// How many new commits are read one by one before a search is quicker.
 const SHORT_WALK: usize = 32;
@@ -169,8 +170,7 @@ impl Core {
                 for (commit, message) in self.search(&elsewhere)?.iter().rev() {
                     news.read(commit, message);
                 }
-                let on_target =
-                    tip.map_or(Ok(Vec::new()), |tip| self.search(&[tip.to_string()]))?;
+                let on_target = tip.map_or(Ok(Vec::new()), |tip| self.search_history(&tip))?;
                 // A revert that the target does not have cannot undo a commit that it has.
                 let present: HashSet<_> = on_target.iter().map(|(id, _)| id.short()).collect();
                 news.reverts.retain(|revert| !present.contains(abbreviated(&revert.of)));
@@ -207,6 +207,34 @@ impl Core {
         }
         let range = [format!("{old}..{tip}")];
         self.contains(tip, old)?.then(|| self.search(&range)).transpose()
+    }
+
+    /// Searches all of the target's history that can have a landing. A commit from before the
+    /// first one is noted, so that a long history is read only at the first start.
+    fn search_history(&self, tip: &CommitId) -> Result<Messages> {
+        let note = self.state_dir.join("before-landings.json");
+        if let Ok(Some(floor)) = disk::load::<CommitId>(&note)
+            && self.objects.header(floor.as_str())?.is_some()
+        {
+            return self.search(&[format!("{floor}..{tip}")]);
+        }
+        let found = self.search(&[tip.to_string()])?;
+        let lands =
+            |(_, message): &&(CommitId, String)| message.lines().any(|l| l.starts_with(RUN));
+        let floor = match found.iter().rfind(lands) {
+            None => Some(tip.clone()),
+            // With merges, the oldest by date may still descend from another.
+            Some((oldest, _)) => {
+                self.objects.commit(oldest)?.parents.into_iter().next().filter(|parent| {
+                    self.search(&[parent.to_string()])
+                        .is_ok_and(|below| !below.iter().any(|c| lands(&c)))
+                })
+            }
+        };
+        if let Some(Err(error)) = floor.map(|floor| disk::save(&note, &floor)) {
+            tracing::warn!(%error, "could not note where the landings begin");
+        }
+        Ok(found)
     }
 
     fn search(&self, range: &[String]) -> Result<Messages> {

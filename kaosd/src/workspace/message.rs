@@ -82,8 +82,8 @@ fn harmless(message: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::super::testing::message;
     use super::*;
+    use crate::workspace::testing::message;
 
     #[test]
     fn an_agent_cannot_forge_a_trailer_or_a_revert() {

@@ -10,7 +10,7 @@ use std::time::Duration;
 use proto::{Error, ErrorKind, Result, t};
 
 use super::git::{Git, failed};
-use super::memo::lock;
+use super::memo::{Memo, lock};
 use super::{CommitId, TreeId};
 
 const IDLE: Duration = Duration::from_secs(2);
@@ -20,6 +20,7 @@ pub(super) const LARGEST: u64 = 64 << 20;
 pub(super) struct Objects {
     git: Git,
     server: Arc<Mutex<Option<Server>>>,
+    commits: Memo<CommitId, Commit, 32>,
 }
 
 pub(super) struct Header {
@@ -27,6 +28,7 @@ pub(super) struct Header {
     pub size: u64,
 }
 
+#[derive(Clone)]
 pub(crate) struct Commit {
     pub tree: TreeId,
     pub parents: Vec<CommitId>,
@@ -57,7 +59,7 @@ impl Signature {
 impl Objects {
     pub fn new(git: &Git) -> Self {
         let git = git.clone().with_settings(&["core.deltaBaseCacheLimit=4m"]);
-        Self { git, server: Arc::default() }
+        Self { git, server: Arc::default(), commits: Memo::new() }
     }
 
     /// What a ref or an ID names, if anything.
@@ -79,6 +81,10 @@ impl Objects {
     }
 
     pub fn commit(&self, id: &CommitId) -> Result<Commit> {
+        self.commits.get(id.clone(), || self.read_commit(id)).map(Arc::unwrap_or_clone)
+    }
+
+    fn read_commit(&self, id: &CommitId) -> Result<Commit> {
         let bytes = self.contents(id.as_str())?;
         let text = String::from_utf8_lossy(&bytes);
         let (head, message) = text.split_once("\n\n").unwrap_or((&text, ""));

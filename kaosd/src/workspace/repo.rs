@@ -38,7 +38,7 @@ pub(crate) struct Core {
     pub(super) common_dir: PathBuf,
     pub(super) objects: Objects,
     pub(super) profile: Mutex<Option<Arc<Profile>>>,
-    pub(super) diffs: Memo<(CommitId, CommitId), Vec<Delta>, 32>,
+    pub(super) diffs: Memo<(TreeId, TreeId), Vec<Delta>, 32>,
     listings: Memo<TreeId, Listing, 4>,
     empty_base: CommitId,
     moving: Mutex<()>,

@@ -55,6 +55,7 @@ async fn nothing_of_the_users_is_overwritten_or_stashed() {
         ("echo mine >> a", "a"),
         ("echo mine > a; git add a; echo 2 > a", "a"),
         ("echo mine > gone", "gone"),
+        ("git update-index --assume-unchanged a; echo mine > a", "a"),
         ("echo mine > dir.log", "dir.log"),
         ("mkdir out.log; echo mine > out.log/x", "out.log/x"),
         ("mkdir dir.log; echo mine > dir.log/x", "dir.log/x"),
@@ -67,7 +68,7 @@ async fn nothing_of_the_users_is_overwritten_or_stashed() {
         test.sh(obstacle);
         let reason = blocked(&test, &candidate).await;
         assert!(reason.contains(&format!(": {file};")), "{obstacle}: {reason}");
-        test.sh("git reset -q --hard; git clean -qfdx");
+        test.sh("git update-index --no-assume-unchanged a; git reset -q --hard; git clean -qfdx");
     }
     lands(&test, &candidate).await;
 }
@@ -173,11 +174,23 @@ async fn a_fast_forward_that_was_killed_half_way_is_finished() {
     let candidate = test.candidate("T1", "echo 2 | tee a b c new; rm gone").await;
     test.sh(&format!(
         "echo 2 | tee a new; rm b gone; printf {} > ../state/fast-forward
-        touch .git/index.lock; touch -r ../state/fast-forward .git/index.lock",
+        touch -r ../state/fast-forward .git/index.lock .git/refs/heads/main.lock",
         candidate.parent
     ));
     lands(&test, &candidate).await;
     assert_eq!(test.sh("cat a b c new; git status --porcelain"), "2\n2\n2\n2");
+}
+
+#[tokio::test]
+async fn a_lock_that_the_user_took_later_is_left_alone() {
+    let test = TestRepo::with(&[("a", "")]);
+    let candidate = test.candidate("T1", "touch b").await;
+    test.sh(&format!(
+        "cd ../state; printf {} > fast-forward; touch -d '1 hour ago' fast-forward",
+        candidate.parent
+    ));
+    test.sh("touch .git/index.lock");
+    assert!(blocked(&test, &candidate).await.contains("index.lock"));
 }
 
 #[tokio::test]

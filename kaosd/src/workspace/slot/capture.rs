@@ -3,14 +3,14 @@
 
 use proto::{Result, t};
 
-use super::super::commits::to_text;
-use super::super::git::{both, some_of};
-use super::super::refs::Transaction;
-use super::super::{CommitId, Message, Work, message};
 use super::checkout::INSTRUCTIONS;
-use super::history::History;
+use super::history::{History, unreadable};
 use super::site::{Handover, Site};
 use super::sort::{Sorted, Sorter};
+use crate::workspace::commits::to_text;
+use crate::workspace::git::{both, some_of};
+use crate::workspace::refs::Transaction;
+use crate::workspace::{CommitId, Message, Work, message};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Captured {
@@ -39,49 +39,40 @@ pub(super) fn capture(site: &Site, request: Request) -> Result<Captured> {
         tree: base_tree.clone(),
         copied: vec![INSTRUCTIONS.into()],
     });
-    let history = History::read(site, &[&handover.head, &base]).unwrap_or_else(without_history);
+    let history = History::read(site, &handover, &base);
     let sorter = Sorter::new(site, &base_tree, handover, &history)?;
     let sorted = sorter.sort()?;
     let tree = sorted.work.write_tree(&site.git)?;
 
-    let git = core.with_some_identity(&core.git)?;
     let earlier = earlier.map(|work| core.objects.commit(&work.commit)).transpose()?;
     let earlier_body = earlier.as_ref().map_or("", |commit| message::body(&commit.message));
     let text = message.text(earlier_body, &history.messages);
-    let (commit, tips) = both(
-        || (tree != base_tree).then(|| git.commit(&tree, [&base], &text)).transpose(),
-        || history.import(site, |path| sorter.is_private(path)).unwrap_or_else(without_history),
-    );
-    let commit = commit?;
-
-    let save = || {
+    let git = core.with_some_identity(&site.git)?;
+    let save = || -> Result<_> {
+        let commit = (tree != base_tree).then(|| git.commit(&tree, [&base], &text)).transpose()?;
         let mut saved = commit.clone().unwrap_or_else(|| base.clone());
+        let tips = history.import(site, |path| sorter.is_private(path)).unwrap_or_else(unreadable);
         if !sorted.aside.is_empty() || !tips.is_empty() {
             let mut everything = tree.clone();
             if !sorted.aside.is_empty() {
-                let (scratch, _index) = site.git.with_scratch_index(Some(&site.index))?;
+                let (scratch, _index) = git.with_scratch_index(Some(&site.index))?;
                 everything = sorted.aside.write_tree(&scratch)?;
             }
             let text = format!("{}\n", t!("git-saved-subject", name = save_as.as_str()));
             saved = git.commit(&everything, [&saved].into_iter().chain(&tips), &text)?;
         }
-        Transaction::default().set(&save_as, &saved).commit(core).map(|()| saved)
+        Transaction::default().set(&save_as, &saved).commit(core)?;
+        Ok((commit, saved))
     };
     // The checks are about to ask for these.
-    let look_ahead = || commit.as_ref().map(|new| (core.listing(&tree), core.deltas(&base, new)));
-    let saved = both(save, look_ahead).0?;
+    let look_ahead = || (core.listing(&tree), core.tree_deltas(&base_tree, &tree));
+    let (commit, saved) = both(save, look_ahead).0?;
     Ok(Captured {
         work: commit.map(|commit| Work { base, commit }),
         saved: save_as,
         fault: fault(&sorted, &saved),
         left_out: to_text(&sorted.left_out),
     })
-}
-
-/// An agent that broke its `.git` still has its files captured.
-fn without_history<T: Default>(error: proto::Error) -> T {
-    tracing::warn!(%error, "could not read the agent's commits");
-    T::default()
 }
 
 fn fault(sorted: &Sorted, saved: &CommitId) -> Option<String> {

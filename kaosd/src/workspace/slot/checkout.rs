@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use proto::{Error, Result};
 use walkdir::WalkDir;
 
-use super::super::commits::{Merged, to_text};
-use super::super::listing::{Kind, Listing};
-use super::super::{CommitId, TreeId, Work};
 use super::rules::OWN_FOLDER;
 use super::site::{Handover, Site};
 use super::{files, private_git};
+use crate::workspace::commits::{Merged, to_text};
+use crate::workspace::listing::{Kind, Listing};
+use crate::workspace::{CommitId, TreeId, Work};
 
 /// Copied in where it is not tracked.
 pub(super) const INSTRUCTIONS: &str = "CLAUDE.md";

@@ -1,7 +1,8 @@
-//! The commits that an agent made in its slot, on any branch or in the stash.
+//! What an agent did with git in its slot: its commits, on any branch or in the stash, and what it
+//! staged.
 //!
-//! Its refs are read as plain files and only its object folder is shown to git, so nothing that
-//! it configured takes effect.
+//! Its refs are read as plain files and only its objects and its index are shown to git, so nothing
+//! that it configured takes effect.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
@@ -11,11 +12,11 @@ use std::path::{Path, PathBuf};
 use proto::{Error, Result};
 use walkdir::WalkDir;
 
-use super::super::CommitId;
-use super::super::diff::Delta;
-use super::super::git::{Git, records};
 use super::private_git::{self, BRANCH};
-use super::site::Site;
+use super::site::{Handover, Site};
+use crate::workspace::diff::{self, Delta};
+use crate::workspace::git::{Git, records};
+use crate::workspace::{CommitId, TreeId};
 
 /// Past this many, commits are not saved one by one. The files still are.
 const MOST_COMMITS: usize = 2000;
@@ -25,10 +26,18 @@ const LARGEST_REF_FILE: u64 = 16 << 20;
 pub(super) struct History {
     /// Those of the checked-out branch, oldest first.
     pub messages: Vec<String>,
-    /// The paths that the checked-out branch changed, and whether it has them in the end.
-    pub touched: BTreeMap<PathBuf, bool>,
+    /// The paths that the checked-out branch or the index changed.
+    pub touched: BTreeMap<PathBuf, Touch>,
     /// Children before their parents.
     commits: Vec<AgentCommit>,
+}
+
+/// What became of a path in the end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Touch {
+    Committed,
+    Staged,
+    Removed,
 }
 
 struct AgentCommit {
@@ -39,20 +48,34 @@ struct AgentCommit {
 }
 
 impl History {
-    /// `known` are the commits that the agent started from.
-    pub fn read(site: &Site, known: &[&CommitId]) -> Result<Self> {
+    pub fn read(site: &Site, handover: &Handover, base: &CommitId) -> Self {
         let folder = site.path().join(".git");
         if !folder.symlink_metadata().is_ok_and(|found| found.is_dir()) {
-            return Ok(Self::default());
+            return Self::default();
         }
-        let (head, mut tips) = read_refs(&folder);
+        let mut history =
+            Self::of_commits(site, &folder, &[&handover.head, base]).unwrap_or_else(unreadable);
+        for change in staged(site, &folder, &handover.tree).unwrap_or_else(unreadable) {
+            let touch = history.touched.entry(change.path).or_insert(Touch::Staged);
+            match (change.new, *touch) {
+                (None, _) => *touch = Touch::Removed,
+                (Some(_), Touch::Removed) => *touch = Touch::Staged,
+                _ => {}
+            }
+        }
+        history
+    }
+
+    /// `known` are the commits that the agent started from.
+    fn of_commits(site: &Site, folder: &Path, known: &[&CommitId]) -> Result<Self> {
+        let (head, mut tips) = read_refs(folder);
         tips.retain(|tip| !known.contains(&tip));
         if tips.is_empty() || !is_plain(&folder.join("objects")) {
             return Ok(Self::default());
         }
         fs::create_dir_all(folder.join("objects/info"))
             .and_then(|()| private_git::borrow_objects(site))
-            .map_err(Error::at(&folder))?;
+            .map_err(Error::at(folder))?;
         let mut history = Self { commits: log(site, &tips, known)?, ..Self::default() };
         let mut on_branch: HashSet<_> = head.iter().collect();
         for commit in &history.commits {
@@ -60,7 +83,9 @@ impl History {
                 on_branch.extend(&commit.parents);
                 history.messages.push(commit.message.clone());
                 for change in &commit.changes {
-                    history.touched.entry(change.path.clone()).or_insert(change.new.is_some());
+                    let touch =
+                        if change.new.is_some() { Touch::Committed } else { Touch::Removed };
+                    history.touched.entry(change.path.clone()).or_insert(touch);
                 }
             }
         }
@@ -104,6 +129,28 @@ impl History {
         }
         Ok(remade)
     }
+}
+
+/// An agent that broke its `.git` still has its files captured.
+pub(super) fn unreadable<T: Default>(error: Error) -> T {
+    tracing::warn!(%error, "could not read the agent's repository");
+    T::default()
+}
+
+/// How the agent's index differs from what it was given. That of a repository which it made anew
+/// says nothing about the files that it lacks.
+fn staged(site: &Site, folder: &Path, given: &TreeId) -> Result<Vec<Delta>> {
+    let index = folder.join("index");
+    let written =
+        |file: &Path| file.symlink_metadata().ok().filter(|found| found.is_file())?.modified().ok();
+    if written(&index).is_none_or(|time| Some(time) == written(&site.index))
+        || !read_plain(&folder.join("config")).contains(private_git::MARK)
+    {
+        return Ok(Vec::new());
+    }
+    let options =
+        ["-z", "--cached", "--diff-filter=u", "--ignore-submodules=none", given.as_str(), "--"];
+    Ok(diff::parse(&site.git.clone().with_index(&index).call("diff-index", options).run()?))
 }
 
 /// Commands that see the agent's objects, and the user's through them.

@@ -8,13 +8,16 @@ use std::path::{Path, PathBuf};
 
 use proto::{Error, Result};
 
-use super::super::CommitId;
-use super::super::index::copy_index;
-use super::super::profile::Profile;
 use super::files;
 use super::site::Site;
+use crate::workspace::CommitId;
+use crate::workspace::index::copy_index;
+use crate::workspace::profile::Profile;
 
 pub(super) const BRANCH: &str = "refs/heads/kaos";
+
+/// Starts the configuration, and tells this repository from one that a run made in its place.
+pub(super) const MARK: &str = "# Written by KAOS, anew at each use of this slot.\n";
 
 /// The user's settings that decide what a file looks like to git.
 const CARRIED: [&str; 6] = [
@@ -64,13 +67,14 @@ fn config(profile: &Profile, head: &CommitId) -> String {
         _ => vec![("core.repositoryformatversion", "0")],
     };
     settings.extend(["commit.gpgsign", "tag.gpgsign", "maintenance.auto"].map(|k| (k, "false")));
-    settings.extend([("core.fsmonitor", "false"), ("gc.auto", "0")]);
+    settings.extend([("core.fsmonitor", "false"), ("core.splitindex", "false"), ("gc.auto", "0")]);
     if let Ok(identity) = profile.identity() {
         settings.extend([("user.name", &*identity.name), ("user.email", &*identity.email)]);
     }
     let all = profile.settings.iter().map(|(key, value)| (key.as_str(), value.as_str()));
     settings.extend(all.filter(|(key, _)| CARRIED.iter().any(|start| key.starts_with(start))));
-    settings.into_iter().filter_map(|(key, value)| setting(key, value)).collect()
+    let sections = settings.into_iter().filter_map(|(key, value)| setting(key, value));
+    [MARK.to_owned()].into_iter().chain(sections).collect()
 }
 
 fn setting(key: &str, value: &str) -> Option<String> {

@@ -2,8 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::super::Core;
-use super::super::listing::Listing;
+use crate::workspace::Core;
+use crate::workspace::listing::Listing;
 
 /// KAOS's own folder in a slot.
 pub(super) const OWN_FOLDER: &str = ".kaos";

@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use proto::{Error, Result};
 use sha2::{Digest, Sha256};
 
-use super::super::git::{Git, path_list};
-use super::super::index::to_paths;
-use super::super::repo::Location;
-use super::super::{CommitId, Core, TreeId};
 use super::files;
 use super::rules::Rules;
 use crate::disk;
+use crate::workspace::git::{Git, path_list};
+use crate::workspace::index::to_paths;
+use crate::workspace::repo::Location;
+use crate::workspace::{CommitId, Core, TreeId};
 
 /// A slot is on a Linux file system even if the checkout is not, and no change may go unseen.
 const EXACT_FILES: [&str; 5] = [

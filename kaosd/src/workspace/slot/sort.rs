@@ -12,15 +12,15 @@ use std::sync::Arc;
 
 use proto::Result;
 
-use super::super::TreeId;
-use super::super::diff::{BINARY_PROBE, is_binary};
-use super::super::git::{Git, as_path, records};
-use super::super::listing::{Kind, Listing};
 use super::checkout::INSTRUCTIONS;
-use super::history::History;
+use super::history::{History, Touch};
 use super::rules::OWN_FOLDER;
 use super::site::{Handover, Site};
 use super::{files, private_git};
+use crate::workspace::TreeId;
+use crate::workspace::diff::{BINARY_PROBE, is_binary};
+use crate::workspace::git::{Git, as_path, records};
+use crate::workspace::listing::{Kind, Listing};
 
 /// A new, uncommitted file above this size is named but not saved.
 const LARGEST_NEW_FILE: u64 = 256 << 20;
@@ -86,13 +86,13 @@ impl<'a> Sorter<'a> {
     pub fn sort(&self) -> Result<Sorted> {
         let (mut sorted, mut binaries) = (Sorted::default(), Vec::new());
         let Differing { changed, new } = self.differing()?;
-        let committed: BTreeSet<_> = self.committed(true).collect();
-        for path in BTreeSet::from_iter(changed.iter().chain(&new).chain(&committed)) {
+        let added = self.touched(|touch| touch != Touch::Removed);
+        for path in BTreeSet::from_iter(changed.iter().chain(&new).chain(added)) {
             if self.is_private(path) {
                 continue;
             }
             let is_loose =
-                new.contains(path) && !committed.contains(path) && !self.is_tracked(path);
+                !self.is_tracked(path) && self.history.touched.get(path) != Some(&Touch::Committed);
             match self.look(path) {
                 Some(found) if found.is_dir() => self.sort_folder(path, &mut sorted),
                 Some(found) if found.is_file() || found.is_symlink() => {
@@ -140,16 +140,15 @@ impl<'a> Sorter<'a> {
         files::look(self.site.path(), path)
     }
 
-    /// The paths that the agent's commits left in place, or those that they removed.
-    fn committed(&self, present: bool) -> impl Iterator<Item = PathBuf> {
-        let paths = self.history.touched.iter().filter(move |(_, kept)| **kept == present);
-        paths.map(|(path, _)| path.clone())
+    fn touched(&self, wanted: fn(Touch) -> bool) -> impl Iterator<Item = &PathBuf> {
+        self.history.touched.iter().filter(move |(_, touch)| wanted(**touch)).map(|(path, _)| path)
     }
 
     fn differing(&self) -> Result<Differing> {
         let Site { git, index, rules, .. } = self.site;
         // A file that the agent stopped tracking is listed as new, unless it is now ignored.
-        let removed: Vec<_> = self.committed(false).filter(|p| !rules.is_under_tasks(p)).collect();
+        let removed = self.touched(|touch| touch == Touch::Removed);
+        let removed: Vec<_> = removed.filter(|path| !rules.is_under_tasks(path)).cloned().collect();
         let list = || git.unstage(&removed).and_then(|()| Differing::at(self.site, &self.given));
         if let Some(Ok(found)) = index.exists().then(list) {
             return Ok(found);
@@ -202,7 +201,7 @@ impl<'a> Sorter<'a> {
     /// Whether a submodule is at `path` that the agent has not removed.
     fn is_submodule(&self, path: &Path) -> bool {
         self.given.kind(path) == Some(Kind::Submodule)
-            && self.history.touched.get(path) != Some(&false)
+            && self.history.touched.get(path) != Some(&Touch::Removed)
             && self.look(path).is_some_and(|found| found.is_dir())
     }
 
@@ -214,6 +213,9 @@ impl<'a> Sorter<'a> {
                 let is_file = |path: &PathBuf| self.look(path).is_some_and(|found| found.is_file());
                 sorted.aside.gone.push(path.into());
                 sorted.aside.present.extend(changed.into_iter().filter(is_file));
+                sorted.submodules.push(path.into());
+            } else if self.history.touched.contains_key(path) {
+                // It was pointed at a commit that only the slot may have.
                 sorted.submodules.push(path.into());
             }
         }

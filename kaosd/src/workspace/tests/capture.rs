@@ -104,7 +104,7 @@ async fn changes_to_tasks_and_to_copied_instructions_are_saved_only() {
 }
 
 #[tokio::test]
-async fn the_agents_commits_decide_about_ignored_files() {
+async fn what_the_agent_tells_git_decides_about_ignored_files() {
     let test = TestRepo::with(&[(".gitignore", "*.gen\n"), ("old.gen", ""), ("kept", "")]);
     let script =
         "touch forced.gen loose.gen; git add -f forced.gen; git rm -q --cached old.gen kept
