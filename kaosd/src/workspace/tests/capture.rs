@@ -78,7 +78,8 @@ async fn a_nested_repository_is_a_fault_and_its_files_are_saved() {
 async fn uncommitted_binaries_stay_in_the_saved_ref_only() {
     let test = TestRepo::with(&[("icon", "\0old"), ("photo", "\0photo")]);
     let script = "printf '\\0a' > logo; git add logo; git commit -qm Logo
-        printf '\\0b' > program; printf '\\0c' > icon; mv photo moved; truncate -s 300M huge";
+        printf '\\0b' > program; printf '\\0c' > icon; mv photo moved
+        git add program; truncate -s 300M huge";
     let captured = test.capture("T1", script).await;
     let work = captured.work.unwrap().commit;
     assert_eq!(test.listed(&work), "icon logo moved");
@@ -106,10 +107,13 @@ async fn changes_to_tasks_and_to_copied_instructions_are_saved_only() {
 #[tokio::test]
 async fn what_the_agent_tells_git_decides_about_ignored_files() {
     let test = TestRepo::with(&[(".gitignore", "*.gen\n"), ("old.gen", ""), ("kept", "")]);
-    let script =
-        "touch forced.gen loose.gen; git add -f forced.gen; git rm -q --cached old.gen kept
-        git commit -qm Ignore";
-    assert_eq!(test.listed(test.work("T1", script).await.commit), ".gitignore forced.gen kept");
+    let staged =
+        "touch forced.gen loose.gen; git add -f forced.gen; git rm -q --cached old.gen kept";
+    for script in [staged, &format!("{staged}; git commit -qm Ignore")] {
+        assert_eq!(test.listed(test.work("T1", script).await.commit), ".gitignore forced.gen kept");
+    }
+    let anew = test.work("T1", "rm -rf .git; git init -q; touch b; git add b").await;
+    assert_eq!(test.listed(anew.commit), ".gitignore b kept old.gen");
 }
 
 #[tokio::test]

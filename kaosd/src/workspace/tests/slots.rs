@@ -239,6 +239,8 @@ async fn a_change_inside_a_submodule_is_a_fault_and_is_saved() {
     assert!(captured.fault.unwrap().contains("submodule cannot land: lib"));
     assert_eq!(test.listed(captured.saved), ".gitmodules b lib/deep/deep.c lib/new");
     assert_eq!(test.listed(captured.work.unwrap().commit), ".gitmodules b lib");
+    let bump = "git update-index --cacheinfo 160000,$(git rev-parse HEAD),lib; git commit -qm Bump";
+    assert!(test.capture("T1", bump).await.fault.is_some());
     let next = test.capture("T2", "test ! -e lib/new; grep -q 1 lib/deep/deep.c").await;
     assert_eq!((next.work, next.fault), (None, None));
 }
