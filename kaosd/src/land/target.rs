@@ -99,7 +99,7 @@ impl Landing<'_> {
             return Ok(Some(reason));
         }
         let git = checkout.git(self.core).with_variable("GIT_REFLOG_ACTION", "kaos");
-        // On an unborn branch git overwrites ignored files whatever it is told, so KAOS looks first.
+        // On an unborn branch git overwrites ignored files whatever it is told, so look first.
         let is_unborn = self.core.is_empty_base(&self.candidate.parent);
         if !is_unborn && self.merge(&git).is_ok() {
             return Ok(None);

@@ -15,7 +15,8 @@ macro_rules! checked_text {
 
         impl $name {
             pub fn new($text: &str) -> Result<Self> {
-                if $is_valid($text) { Ok(Self($text.into())) } else { Err(Error::invalid($complaint)) }
+                let valid = $is_valid($text).then(|| Self($text.into()));
+                valid.ok_or_else(|| Error::invalid($complaint))
             }
 
             pub fn as_str(&self) -> &str {

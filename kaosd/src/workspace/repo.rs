@@ -46,7 +46,7 @@ pub(crate) struct Core {
 
 impl Repo {
     /// Opens the repository whose top is `project`. Waits, for a bounded time, for the git
-    /// commands that a killed daemon left running. Only the holder of the daemon's lock may call it.
+    /// commands that a killed daemon left running. Call it only under the daemon's lock.
     pub async fn open(project: &Path, state_dir: &Path) -> Result<Self> {
         let (project, state_dir) = (project.to_owned(), state_dir.to_owned());
         disk::blocking(move || Self::open_with(&project, &state_dir, &[])).await

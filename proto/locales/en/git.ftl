@@ -15,6 +15,7 @@ git-missing-object = the repository has no object { $id }
 git-object-too-large = the object { $id } is larger than { $limit } MiB
 git-and-more = { $list } and { $more } more
 
+git-slot-lost = the slot { $folder } no longer holds the files of this run
 git-saved-subject = All that the agent left, saved as { $name }
 git-nested-repository = a git repository inside the project cannot land: { $folders }. Its files were set aside in commit { $saved }; if they belong in the project, bring them back as plain files with: git checkout { $saved } -- FOLDER
 git-changed-submodule = a change inside a submodule cannot land: { $folders }. The changed files were set aside in commit { $saved }

@@ -15,6 +15,7 @@ git-missing-object = u repozitorijumu nema objekta { $id }
 git-object-too-large = objekat { $id } je veći od { $limit } MiB
 git-and-more = { $list } i još { $more }
 
+git-slot-lost = u slotu { $folder } više nema fajlova ovog pokretanja
 git-saved-subject = Sve što je agent ostavio, sačuvano kao { $name }
 git-nested-repository = git repozitorijum unutar projekta ne može da se spoji: { $folders }. Njegovi fajlovi su sačuvani u commitu { $saved }; ako pripadaju projektu, vratite ih kao obične fajlove: git checkout { $saved } -- FOLDER
 git-changed-submodule = izmena unutar podmodula ne može da se spoji: { $folders }. Izmenjeni fajlovi su sačuvani u commitu { $saved }

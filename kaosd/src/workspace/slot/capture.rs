@@ -3,9 +3,8 @@
 
 use proto::{Result, t};
 
-use super::checkout::INSTRUCTIONS;
 use super::history::{History, unreadable};
-use super::site::{Handover, Site};
+use super::site::Site;
 use super::sort::{Sorted, Sorter};
 use crate::workspace::commits::to_text;
 use crate::workspace::git::{both, some_of};
@@ -34,11 +33,7 @@ pub(super) struct Request {
 pub(super) fn capture(site: &Site, request: Request) -> Result<Captured> {
     let (core, Request { base, earlier, message, save_as }) = (site.core, request);
     let base_tree = core.tree(&base)?;
-    let handover = site.handover()?.unwrap_or_else(|| Handover {
-        head: base.clone(),
-        tree: base_tree.clone(),
-        copied: vec![INSTRUCTIONS.into()],
-    });
+    let handover = site.handover(&base)?;
     let history = History::read(site, &handover, &base);
     let sorter = Sorter::new(site, &base_tree, handover, &history)?;
     let sorted = sorter.sort()?;

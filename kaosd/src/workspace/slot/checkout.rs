@@ -20,7 +20,7 @@ pub(super) const INSTRUCTIONS: &str = "CLAUDE.md";
 pub(super) fn resume(site: &Site, work: Option<&Work>, tip: &CommitId) -> Result<Vec<String>> {
     let core = site.core;
     let Some(work) = work else {
-        return fill(site, &core.tree(tip)?, tip).map(|()| Vec::new());
+        return fill(site, tip, tip, &core.tree(tip)?).map(|()| Vec::new());
     };
     let Merged { tree, clean, conflicts, stages } = core.merge(work, tip)?;
     let head = if work.base == *tip {
@@ -31,7 +31,7 @@ pub(super) fn resume(site: &Site, work: Option<&Work>, tip: &CommitId) -> Result
     } else {
         tip.clone()
     };
-    fill(site, &tree, &head)?;
+    fill(site, tip, &head, &tree)?;
     // Only the agent's index has the conflict. KAOS's has the files with their markers.
     let theirs = site.git.clone().with_index(&site.path().join(".git/index"));
     theirs.unstage(&conflicts)?;
@@ -39,14 +39,20 @@ pub(super) fn resume(site: &Site, work: Option<&Work>, tip: &CommitId) -> Result
     Ok(to_text(&conflicts))
 }
 
-fn fill(site: &Site, tree: &TreeId, head: &CommitId) -> Result<()> {
+fn fill(site: &Site, base: &CommitId, head: &CommitId, tree: &TreeId) -> Result<()> {
     let listing = site.core.listing(tree)?;
+    site.clear_handover()?;
     write_tree(site, tree.as_str(), &listing)?;
     let copied = copy_in(site, &listing)?;
     let caches = site.rules.keep.iter().filter(|name| !listing.contains(name));
     let hidden: Vec<_> = caches.chain(&copied).cloned().chain([OWN_FOLDER.into()]).collect();
     private_git::write(site, head, &hidden, &site.core.profile()?.tags)?;
-    site.save_handover(&Handover { head: head.clone(), tree: tree.clone(), copied })
+    site.save_handover(&Handover {
+        base: base.clone(),
+        head: head.clone(),
+        tree: tree.clone(),
+        copied,
+    })
 }
 
 fn write_tree(site: &Site, tree: &str, listing: &Listing) -> Result<()> {

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use proto::{Error, Result};
+use proto::{Error, Result, t};
 use sha2::{Digest, Sha256};
 
 use super::files;
@@ -39,6 +39,7 @@ pub(super) struct Site<'a> {
 
 /// How a slot was handed over, which its capture needs to know.
 pub(super) struct Handover {
+    pub base: CommitId,
     pub head: CommitId,
     /// It differs from that of `head` where there was a conflict.
     pub tree: TreeId,
@@ -71,21 +72,35 @@ impl<'a> Site<'a> {
         self.git.folder()
     }
 
-    pub fn save_handover(&self, handover: &Handover) -> Result<()> {
-        let file = self.meta_dir.join("handover");
-        let ids = [handover.head.as_str(), handover.tree.as_str()].map(Path::new);
-        let list = path_list(ids.into_iter().chain(handover.copied.iter().map(PathBuf::as_path)));
-        // Not synced: like the index and the slot's files, it is made anew at each use.
-        _ = fs::remove_file(&file);
-        fs::write(&file, list).map_err(Error::at(&file))
+    fn handover_file(&self) -> PathBuf {
+        self.meta_dir.join("handover")
     }
 
-    pub fn handover(&self) -> Result<Option<Handover>> {
-        let list = disk::read_if_present(&self.meta_dir.join("handover"))?;
-        let mut paths = to_paths(&list.unwrap_or_default()).into_iter();
-        let head = paths.next().and_then(|head| CommitId::new(head.to_str()?).ok());
-        let tree = paths.next().and_then(|tree| TreeId::new(tree.to_str()?).ok());
-        Ok(head.zip(tree).map(|(head, tree)| Handover { head, tree, copied: paths.collect() }))
+    /// Until the next handover, the slot holds nobody's work.
+    pub fn clear_handover(&self) -> Result<()> {
+        files::remove(&self.handover_file()).map_err(Error::at(self.handover_file()))
+    }
+
+    /// Not synced: it is as durable as the files that it describes.
+    pub fn save_handover(&self, Handover { base, head, tree, copied }: &Handover) -> Result<()> {
+        let ids = [base.as_str(), head.as_str(), tree.as_str()].map(Path::new);
+        let list = path_list(ids.into_iter().chain(copied.iter().map(PathBuf::as_path)));
+        fs::write(self.handover_file(), list).map_err(Error::at(self.handover_file()))
+    }
+
+    /// Fails unless the slot was filled from `base`. Other files, taken for changes to it, would
+    /// undo what has landed.
+    pub fn handover(&self, base: &CommitId) -> Result<Handover> {
+        let list = to_paths(&disk::read_if_present(&self.handover_file())?.unwrap_or_default());
+        match &list[..] {
+            [given, head, tree, copied @ ..] if given == Path::new(base.as_str()) => Ok(Handover {
+                base: base.clone(),
+                head: CommitId::new(&head.to_string_lossy())?,
+                tree: TreeId::new(&tree.to_string_lossy())?,
+                copied: copied.into(),
+            }),
+            _ => Err(Error::host(t!("git-slot-lost", folder = self.path().display().to_string()))),
+        }
     }
 }
 

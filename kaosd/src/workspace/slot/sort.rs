@@ -79,7 +79,7 @@ impl<'a> Sorter<'a> {
         history: &'a History,
     ) -> Result<Self> {
         let (base, given) = (site.core.listing(base)?, site.core.listing(&handover.tree)?);
-        let copied = handover.copied.into_iter().filter(|path| !given.contains(path)).collect();
+        let copied = handover.copied.into_iter().collect();
         Ok(Self { site, history, base, given, given_tree: handover.tree, copied })
     }
 

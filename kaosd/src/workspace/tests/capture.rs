@@ -165,6 +165,18 @@ async fn odd_names_and_changes_of_type_are_captured_exactly() {
 }
 
 #[tokio::test]
+async fn a_slot_that_is_gone_or_holds_another_base_is_not_taken_for_work() {
+    let test = TestRepo::with(&[("a", "")]);
+    let (old, message) = (test.head(), message("T1"));
+    let slot = test.slot_at(&old).await;
+    let capture = async |base| slot.capture(base, None, &message, ("r", 1), &test.settings).await;
+    let new = test.commit(&[("b", "")]);
+    assert!(capture(&new).await.is_err());
+    test.sh("rm -r ../state/slots");
+    assert!(capture(&old).await.is_err());
+}
+
+#[tokio::test]
 async fn the_next_daemon_captures_the_same() {
     let test = TestRepo::with(&[("a", ""), ("gone", ""), ("TASKS/t.md", "")]);
     let slot = test.slot_at(&test.head()).await;
