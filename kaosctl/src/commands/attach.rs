@@ -1,6 +1,6 @@
 use proto::api::ApiClient;
 use proto::text::shell_word;
-use proto::{TaskState, t};
+use proto::{Phase, TaskState, t};
 
 use super::logs;
 use crate::context::Context;
@@ -34,7 +34,9 @@ pub struct Args {
 pub async fn run(args: Args, context: &Context) -> Outcome {
     let client = context.connect_patiently().await?;
     let task = client.get(args.task.id.clone()).await?.task;
-    if terminal::open(&client, task.reference()).await?.is_some() {
+    if task.phase == Some(Phase::Terminal)
+        || terminal::open(&client, task.reference()).await?.is_some()
+    {
         return terminal::attach(context, client, &task, &args.keys).await;
     }
     if args.take_over {

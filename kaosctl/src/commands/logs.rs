@@ -77,7 +77,8 @@ impl Printer {
     /// Whether more follows.
     fn print(&mut self, item: LogItem) -> Result<bool> {
         let is_first = self.position.is_none();
-        self.position = item.position().cloned();
+        let goes_on = item.position().is_some();
+        self.position = item.position().cloned().or(self.position.take());
         match item {
             LogItem::End { error: Some(error) } => return Err(error.into()),
             _ if self.json => ui::print_json(&item)?,
@@ -102,7 +103,7 @@ impl Printer {
             LogItem::Bytes { stream: LogStream::Stdout, data, .. } => ui::print_raw(&data.0)?,
             LogItem::Bytes { data, .. } => io::stderr().write_all(&data.0)?,
         }
-        Ok(self.position.is_some())
+        Ok(goes_on)
     }
 
     fn end_line(&mut self) -> io::Result<()> {

@@ -4,6 +4,7 @@ mod detach;
 mod screen;
 
 use std::io::Read;
+use std::time::Duration;
 
 pub use detach::DetachKey;
 use jsonrpsee::core::client::{Subscription, SubscriptionKind};
@@ -21,6 +22,9 @@ use crate::context::Context;
 use crate::exit::{Exit, Failure, Outcome, Result};
 use crate::follow::Follower;
 use crate::ui;
+
+/// An agent that takes no keys for this long must not keep the detach key from being read.
+const KEYS_TAKEN: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
 pub struct Keys {
@@ -142,7 +146,8 @@ async fn relay(
     let keys = async {
         while let Some(keys) = keyboard.recv().await {
             let before = detach_key.before(&keys);
-            _ = client.input(name.clone(), Bytes(before.unwrap_or(&keys).to_vec())).await;
+            let sent = client.input(name.clone(), Bytes(before.unwrap_or(&keys).to_vec()));
+            _ = tokio::time::timeout(KEYS_TAKEN, sent).await;
             if before.is_some() {
                 return Parting::Detached;
             }

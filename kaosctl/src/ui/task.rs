@@ -47,7 +47,7 @@ pub fn list<'a>(page: &mut Page, tasks: impl IntoIterator<Item = &'a TaskView> +
         let (lead, name, progress) =
             (lead(task.state), pad(task.reference(), width), progress(task));
         let row = Row { lead: &lead, name: &name, middle: &task.title, tail: &progress };
-        let reason = task.reason.as_deref().filter(|_| task.state != TaskState::Done);
+        let reason = task.reason.as_deref().filter(|_| !speaks_for_itself(task));
         let beside = Row { tail: reason.unwrap_or_default(), ..row };
         let is_short = !beside.tail.contains('\n') && page.fits(&beside);
         match reason {
@@ -61,6 +61,12 @@ pub fn list<'a>(page: &mut Page, tasks: impl IntoIterator<Item = &'a TaskView> +
             page.command(UNDER, next);
         }
     }
+}
+
+/// Whether the reason would only repeat the row.
+fn speaks_for_itself(task: &TaskView) -> bool {
+    let is_at_work = matches!(task.phase, Some(Phase::Agent | Phase::Checking | Phase::Inspecting));
+    !task.needs_person && (is_at_work || task.state == TaskState::Done)
 }
 
 /// A running task in one line, never more.

@@ -25,7 +25,7 @@ table::methods! {
         Quick "daemon.status" fn status(&self,
             /// List only tasks in these states.
             states: Option<Vec<TaskState>>,
-            /// List at most this many tasks of each state.
+            /// List at most this many tasks of each state, and this many problems.
             limit: Option<usize>
         ) -> Status;
 
