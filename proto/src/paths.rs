@@ -98,3 +98,8 @@ pub fn unique_name(project: &Path) -> String {
     let hash = format!("{:x}", Sha256::digest(project.as_os_str().as_bytes()));
     format!("{name}-{hash:.10}")
 }
+
+/// The systemd slice that holds a project's runs. Each dash in it is a level of nesting.
+pub fn run_slice(project: &Path) -> String {
+    format!("kaos-runs-{}.slice", unique_name(project).replace('-', "_"))
+}

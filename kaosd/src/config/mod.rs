@@ -40,6 +40,8 @@ pub struct Settings {
     pub sandbox: Sandbox,
     /// More places that a sandboxed run may write to. Absolute once loaded.
     pub writable: Vec<PathBuf>,
+    /// Hidden places that a sandboxed run may read after all.
+    pub readable: Vec<PathBuf>,
     /// Caches that a slot keeps between uses.
     pub keep: Vec<String>,
     /// Untracked files of the checkout that each slot gets a copy of.
@@ -74,6 +76,7 @@ impl Default for Settings {
             notify: Vec::new(),
             sandbox: Sandbox::default(),
             writable: Vec::new(),
+            readable: Vec::new(),
             keep: ["target", "node_modules", ".venv"].map(String::from).into(),
             copy: Vec::new(),
             setup: None,

@@ -1,4 +1,5 @@
 //! Tests of the wiring, through the real binaries. One test program keeps the build short.
 #![cfg(test)]
 
+mod supervise;
 pub mod support;

@@ -1,0 +1,24 @@
+supervise-exited = exited with status { $code }
+supervise-signalled = was killed by signal { $signal }
+supervise-timed-out = ran past its timeout
+supervise-stalled = stalled, with no output and no CPU work (limits.stall)
+supervise-cpu-limit = used up its CPU time (limits.cpu_time)
+supervise-out-of-memory = ran out of memory (limits.memory)
+supervise-process-limit = started too many processes (limits.processes)
+supervise-lingered = finished but did not exit, and was ended
+supervise-stopped = was stopped
+supervise-not-started = could not be started: { $cause }
+supervise-lost = was lost: its shim was killed or the machine went down
+supervise-no-shim = cannot start a run: { $cause }
+supervise-used = a run was already started in { $dir }
+supervise-ended = the run has ended
+supervise-no-terminal = the run has no terminal
+supervise-log-gap = [… { $size } of output left out (limits.log) …]
+supervise-no-bubblewrap = bubblewrap is not installed
+supervise-no-sandbox = no sandbox ({ $cause }), so agents are limited to a list of development commands
+supervise-sandbox-required = nothing runs, since the sandbox is required and does not work: { $cause }
+supervise-sandbox-hint = install bubblewrap and restart kaosd, or set sandbox = "auto" in kaos.toml
+supervise-limits-sampled = the kernel cannot enforce { $limits } here, so KAOS checks once a second
+supervise-no-cpu-limit = limits.cpu is not enforced: runs get no cpu controller on this host
+supervise-no-scopes = runs will not survive a restart of the service, since its account has no service manager; run `loginctl enable-linger` for it
+supervise-bad-cap = { $name } is ignored: it must be scope, cgroup or subreaper

@@ -1,0 +1,24 @@
+supervise-exited = završio je sa statusom { $code }
+supervise-signalled = prekinut je signalom { $signal }
+supervise-timed-out = prekoračio je vremensko ograničenje
+supervise-stalled = zastao je, bez ispisa i bez rada procesora (limits.stall)
+supervise-cpu-limit = potrošio je svoje procesorsko vreme (limits.cpu_time)
+supervise-out-of-memory = ostao je bez memorije (limits.memory)
+supervise-process-limit = pokrenuo je previše procesa (limits.processes)
+supervise-lingered = završio je posao, ali nije izašao, pa je prekinut
+supervise-stopped = zaustavljen je
+supervise-not-started = nije mogao da se pokrene: { $cause }
+supervise-lost = izgubljen je: njegov nadzorni proces je ubijen ili se računar ugasio
+supervise-no-shim = izvršavanje ne može da se pokrene: { $cause }
+supervise-used = u { $dir } je već pokrenuto izvršavanje
+supervise-ended = izvršavanje je završeno
+supervise-no-terminal = izvršavanje nema terminal
+supervise-log-gap = [… izostavljeno je { $size } ispisa (limits.log) …]
+supervise-no-bubblewrap = bubblewrap nije instaliran
+supervise-no-sandbox = nema izolacije ({ $cause }), pa su agenti ograničeni na spisak razvojnih komandi
+supervise-sandbox-required = ništa se ne pokreće, jer je izolacija obavezna, a ne radi: { $cause }
+supervise-sandbox-hint = instalirajte bubblewrap i ponovo pokrenite kaosd, ili u kaos.toml postavite sandbox = "auto"
+supervise-limits-sampled = jezgro ovde ne može da sprovede { $limits }, pa KAOS proverava jednom u sekundi
+supervise-no-cpu-limit = limits.cpu se ne sprovodi: izvršavanja na ovom računaru ne dobijaju kontroler cpu
+supervise-no-scopes = izvršavanja neće preživeti ponovno pokretanje servisa, jer njegov nalog nema svoj menadžer servisa; pokrenite `loginctl enable-linger` za taj nalog
+supervise-bad-cap = { $name } se zanemaruje: vrednost mora biti scope, cgroup ili subreaper
