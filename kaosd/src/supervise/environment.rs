@@ -68,7 +68,8 @@ pub fn find_program(name: &str, env: &Variables, directory: &Path) -> Option<Pat
     which::which_in(name, Some(path), directory).ok()
 }
 
-fn fits(pattern: &str, name: &str) -> bool {
+/// Whether a variable's name is the one in `pattern`, which may end in `*`.
+pub fn fits(pattern: &str, name: &str) -> bool {
     pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix))
 }
 

@@ -5,10 +5,10 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-use std::os::fd::AsRawFd;
 use std::os::unix::net::{self, UnixListener};
 use std::path::Path;
 
+use proto::transport::{self, ShortPath};
 use proto::{Error, Result, t};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
@@ -49,16 +49,11 @@ pub fn take_frame(bytes: &mut Vec<u8>) -> Option<(u8, Vec<u8>)> {
     Some((tag, payload))
 }
 
-/// The socket's path through a descriptor of its directory, which fits in 108 bytes at any depth.
-fn short_path(dir: &File) -> String {
-    format!("/proc/self/fd/{}/{SOCKET}", dir.as_raw_fd())
-}
-
 /// Binds the socket of a directory in which no job has started, nor is starting.
 pub fn claim(dir: &Path) -> Result<UnixListener> {
     let handle = File::open(dir).map_err(Error::at(dir))?;
     handle.lock().map_err(Error::at(dir))?;
-    let path = short_path(&handle);
+    let path = ShortPath::to(&dir.join(SOCKET)).map_err(Error::at(dir))?;
     if net::UnixStream::connect(&path).is_ok() || Started::exists(dir) {
         return Err(Error::refused(t!("supervise-used", dir = dir.display().to_string())));
     }
@@ -76,8 +71,7 @@ pub struct Link {
 impl Link {
     /// `None` if the directory has no shim. An error leaves that open.
     pub async fn open(dir: &Path) -> io::Result<Option<Self>> {
-        let connect = async { UnixStream::connect(short_path(&File::open(dir)?)).await };
-        match connect.await {
+        match transport::connect(&dir.join(SOCKET)).await {
             Ok(stream) => Ok(Some(Self { stream, received: Vec::new() })),
             Err(cause) => match cause.kind() {
                 ErrorKind::NotFound | ErrorKind::ConnectionRefused | ErrorKind::ConnectionReset => {

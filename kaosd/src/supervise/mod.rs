@@ -35,6 +35,7 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use environment::fits;
 use host::Host;
 pub use outcome::{Ending, Outcome};
 use plan::{Caps, Plan, Started, Timing};
@@ -126,6 +127,13 @@ impl Supervisor {
     /// The folders of downloads and build results that the sandbox leaves writable. It blocks.
     pub fn tool_caches(&self) -> Vec<PathBuf> {
         sandbox::caches(&self.0.variables).into_iter().filter(|path| path.is_dir()).collect()
+    }
+
+    /// Whether a job would find `name` on its PATH.
+    pub fn has_program(&self, name: &str) -> bool {
+        let job = Job::new(Vec::new(), "/".into(), Duration::ZERO);
+        let env = environment::for_job(&self.0.variables, &self.0.paths.project, &job);
+        environment::find_program(name, &env, &job.slot).is_some()
     }
 
     pub fn sandboxed(&self, settings: &Settings) -> bool {
