@@ -6,6 +6,7 @@ pub mod config;
 pub mod disk;
 pub mod land;
 pub mod rpc;
+pub mod service;
 pub mod supervise;
 pub mod tasks;
 pub mod verify;
