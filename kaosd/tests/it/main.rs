@@ -3,3 +3,4 @@
 
 mod supervise;
 pub mod support;
+mod verify;
