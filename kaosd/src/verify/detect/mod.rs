@@ -72,7 +72,8 @@ pub fn suggested(project: &Path) -> Vec<Check> {
         let bytes = std::fs::read(project.join(&path)).unwrap_or_default();
         tree.learn(path, &bytes);
     }
-    let steps = plan(&Settings::default(), &tree, &tree, Host { has_pytest: true }).steps.into_iter();
+    let steps =
+        plan(&Settings::default(), &tree, &tree, Host { has_pytest: true }).steps.into_iter();
     steps.map(|s| Check { name: s.name, run: s.command, exclusive: false, results: None }).collect()
 }
 

@@ -121,8 +121,9 @@ fn python_gets_a_virtualenv_only_where_something_must_be_installed() {
 
 #[test]
 fn make_test_runs_unless_it_only_repeats_a_detected_check() {
-    let runs_make =
-        |makefile| commands(&[GO[0], GO[1], ("Makefile", makefile)]).contains(&"make -f Makefile test".into());
+    let runs_make = |makefile| {
+        commands(&[GO[0], GO[1], ("Makefile", makefile)]).contains(&"make -f Makefile test".into())
+    };
     assert!(runs_make(".PHONY: test\ntest:\n\t./run.sh\n"));
     assert!(runs_make("test: lint\n\tgo test ./...\n"));
     assert!(!runs_make("test:\n\t@go test -v ./...\nother:\n\tx\n"));

@@ -18,12 +18,36 @@ const TEST_FOLDERS: [&str; 10] = [
 
 /// The names of runners' settings and hooks.
 const RUNNER_FILES: [&str; 13] = [
-    "conftest.py", "pytest.py", "sitecustomize.py", "noxfile.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml",
-    "tox.ini", "nextest.toml", "node.config.json", ".rspec", ".npmrc",
+    "conftest.py",
+    "pytest.py",
+    "sitecustomize.py",
+    "noxfile.py",
+    "pytest.ini",
+    ".pytest.ini",
+    "pytest.toml",
+    ".pytest.toml",
+    "tox.ini",
+    "nextest.toml",
+    "node.config.json",
+    ".rspec",
+    ".npmrc",
 ];
 
 /// The same, where the extension varies.
-const RUNNER_PREFIXES: [&str; 12] = ["jest.config.", "jest.setup.", "vitest.config.", "vitest.setup.", "vitest.workspace.", "setupTests.", ".mocharc.", "playwright.config.", "cypress.config.", "karma.conf.", "ava.config.", "phpunit.xml"];
+const RUNNER_PREFIXES: [&str; 12] = [
+    "jest.config.",
+    "jest.setup.",
+    "vitest.config.",
+    "vitest.setup.",
+    "vitest.workspace.",
+    "setupTests.",
+    ".mocharc.",
+    "playwright.config.",
+    "cypress.config.",
+    "karma.conf.",
+    "ava.config.",
+    "phpunit.xml",
+];
 
 const CI: [&str; 17] = [
     ".github/workflows/",
