@@ -9,5 +9,6 @@ pub mod rpc;
 pub mod service;
 pub mod supervise;
 pub mod tasks;
+pub mod text;
 pub mod verify;
 pub mod workspace;

@@ -1,6 +1,5 @@
 //! The merge queue, and the one function that moves the target.
 
-#[allow(dead_code)]
 mod target;
 
-pub use target::Advance;
+pub use target::{Advance, advance};

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use proto::{Error, Result, t};
 
+use crate::verify::Pass;
 use crate::workspace::checkouts::Checkout;
 use crate::workspace::diff::Delta;
 use crate::workspace::git::{Git, some_of};
@@ -38,8 +39,9 @@ pub enum Advance {
     Blocked(String),
 }
 
-async fn land(repo: &Repo, target: &Branch, candidate: &Candidate) -> Result<Advance> {
-    let (target, candidate) = (target.clone(), candidate.clone());
+/// Moves `target` to the commit that passed, if it still stands on that commit's parent.
+pub async fn advance(repo: &Repo, target: &Branch, pass: &Pass) -> Result<Advance> {
+    let (target, candidate) = (target.clone(), pass.candidate().clone());
     repo.job(move |core| Landing { core, target: &target, candidate: &candidate }.run()).await
 }
 

@@ -10,9 +10,9 @@ use regex::Regex;
 use super::evidence::CheckResult;
 use super::plan::{Plan, Step, StepKind};
 use super::run::{Order, Run};
-use super::text::code;
 use super::{Evidence, Failure, Stop, Verifier, shell};
 use crate::supervise::{Ending, refused_write};
+use crate::text::code;
 use crate::workspace::CommitId;
 
 /// With less than this left, a disk counts as full.

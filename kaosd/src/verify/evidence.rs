@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::plan::StepKind;
 use super::run::Run;
-use super::text::{code, fenced, listed, plain};
 use crate::supervise::Outcome;
+use crate::text::{code, fenced, listed, plain};
 use crate::workspace::CommitId;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

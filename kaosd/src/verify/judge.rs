@@ -12,10 +12,10 @@ use super::old_tests::OldTests;
 use super::plan::{Plan, Step};
 use super::results::Tests;
 use super::run::{Order, Run};
-use super::text::listed;
 use super::tree::join;
 use super::{Acceptance, Evidence, Failure, Guarded, Pass, Stop, Trial, Verdict, Verifier};
 use super::{detect, shell};
+use crate::text::listed;
 
 /// One trial under way.
 pub struct Case<'a> {

@@ -17,7 +17,6 @@ mod results;
 mod run;
 mod setup;
 mod shell;
-mod text;
 mod tree;
 mod verdict;
 

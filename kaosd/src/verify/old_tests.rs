@@ -8,7 +8,7 @@ use super::evidence::CheckResult;
 use super::guards::{Part, Restore, Survey};
 use super::judge::Case;
 use super::plan::Step;
-use super::text::listed;
+use crate::text::listed;
 use crate::workspace::Overlay;
 
 const OLD: [Part; 2] = [Part::OldTest, Part::Harness];

@@ -10,13 +10,13 @@ use super::evidence::CheckResult;
 use super::plan::{Plan, Step, StepKind};
 use super::results::{self, ResultFiles, Tests};
 use super::setup::Ledger;
-use super::text::{each_line, shortened};
 use super::tree::split;
 use super::{Stop, Verifier};
 use crate::config::Settings;
 use crate::disk;
 use crate::supervise::log::{self, Stream};
 use crate::supervise::{Ending, Job, refused_write};
+use crate::text::{each_line, shortened};
 use crate::workspace::{CommitId, Slot};
 
 /// Of each stream of a failed check, for the agent and the report.

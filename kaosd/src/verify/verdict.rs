@@ -47,7 +47,6 @@ impl Pass {
     }
 
     #[cfg(test)]
-    #[allow(dead_code)]
     pub(crate) fn for_test(candidate: Candidate) -> Self {
         let evidence = Evidence::of(Some(&candidate.parent), &candidate.commit, &Run::default());
         Self::new(candidate, evidence)

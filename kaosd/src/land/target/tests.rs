@@ -3,7 +3,7 @@ use crate::workspace::Landings;
 use crate::workspace::testing::TestRepo;
 
 async fn attempt(test: &TestRepo, candidate: &Candidate) -> Advance {
-    land(&test.repo, &test.main, candidate).await.unwrap()
+    super::advance(&test.repo, &test.main, &Pass::for_test(candidate.clone())).await.unwrap()
 }
 
 /// The reason why it did not land, having changed nothing of the user's and recorded nothing.

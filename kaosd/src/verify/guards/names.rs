@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use proto::t;
 
+use crate::text::listed;
 use crate::verify::results::Tests;
-use crate::verify::text::listed;
 
 /// Tests that the base ran and that no longer pass: how many, of each name.
 #[derive(Debug, Default, PartialEq)]

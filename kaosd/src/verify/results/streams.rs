@@ -11,7 +11,7 @@ use proto::TestCount;
 
 use super::tap::Tap;
 use super::{Status, Tests, unqualified};
-use crate::verify::text::each_line;
+use crate::text::each_line;
 
 /// The variables that make `go test`, pytest and nextest name their tests, whatever starts them.
 pub fn naming_environment() -> Vec<(String, String)> {
