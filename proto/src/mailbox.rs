@@ -56,6 +56,8 @@ impl Mailbox {
             return Err(Error::invalid(t!("agent-letter-blank")));
         }
         let failed = |cause| Error::at(&self.0)(cause);
+        // The agent may have cleaned its slot.
+        self.0.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(failed)?;
         let mut options = OpenOptions::new();
         let mut file =
             options.read(true).append(true).create(true).open(&self.0).map_err(failed)?;
