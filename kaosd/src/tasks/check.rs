@@ -36,7 +36,8 @@ const SKIPPED_SHOWN: usize = 10;
 impl<'a> Report<'a> {
     /// A pending task whose fingerprint has `landed` is done.
     pub fn new(set: &'a TaskSet, landed: impl Fn(&Fingerprint) -> bool) -> Self {
-        let has_landed = |task: &Task| task.state == TaskState::Pending && landed(&task.fingerprint);
+        let has_landed =
+            |task: &Task| task.state == TaskState::Pending && landed(&task.fingerprint);
         let is_done = |task: &Task| task.state == TaskState::Done || has_landed(task);
         let checked = |task: &'a Task, state, reason: Option<String>| Checked {
             id: task.id(),
@@ -51,15 +52,23 @@ impl<'a> Report<'a> {
         };
         let tasks = set.iter().map(|task| match task.state {
             _ if has_landed(task) => checked(task, TaskState::Done, Some(t!("tasks-landed"))),
-            TaskState::Pending => checked(task, task.state, set.why_blocked(task, is_done)),
-            _ => checked(task, task.state, set.problem(task).and_then(|_| set.why_blocked(task, is_done))),
+            TaskState::Pending => checked(task, task.state, set.blocker(task, is_done)),
+            _ => checked(
+                task,
+                task.state,
+                set.problem(task).and_then(|_| set.blocker(task, is_done)),
+            ),
         });
         let copies = set.copies().filter_map(|copy| {
             let task = set.get(&copy.key)?;
             let state = if task.fingerprint == copy.fingerprint { task.state } else { copy.state };
             Some(checked(copy, state, Some(t!("tasks-copy-of", file = task.file.as_str()))))
         });
-        Self { tasks: tasks.chain(copies).collect(), problems: set.problems(), skipped: set.skipped() }
+        Self {
+            tasks: tasks.chain(copies).collect(),
+            problems: set.problems(),
+            skipped: set.skipped(),
+        }
     }
 
     /// If not, the command exits with 1.
@@ -72,7 +81,9 @@ impl<'a> Report<'a> {
         // JSON lets these through as they are, and terminals obey them.
         let raw = |c: char| ('\u{7f}'..='\u{9f}').contains(&c);
         let mut safe = String::with_capacity(json.len() + 1);
-        json.chars().for_each(|c| if raw(c) { _ = write!(safe, "\\u{:04x}", u32::from(c)) } else { safe.push(c) });
+        json.chars().for_each(|c| {
+            if raw(c) { _ = write!(safe, "\\u{:04x}", u32::from(c)) } else { safe.push(c) }
+        });
         safe + "\n"
     }
 
@@ -82,9 +93,15 @@ impl<'a> Report<'a> {
         let mut lines = Vec::new();
         for Problem { file, line, message, hint } in self.problems {
             lines.push(format!("{}:{line}: {message}", path(file)));
-            lines.extend(hint.as_deref().map(|hint| format!("  {}", t!("tasks-hint", hint = hint))));
+            lines
+                .extend(hint.as_deref().map(|hint| format!("  {}", t!("tasks-hint", hint = hint))));
         }
-        lines.extend(self.skipped.iter().take(SKIPPED_SHOWN).map(|file| t!("tasks-skipped", file = path(file))));
+        lines.extend(
+            self.skipped
+                .iter()
+                .take(SKIPPED_SHOWN)
+                .map(|file| t!("tasks-skipped", file = path(file))),
+        );
         if self.skipped.len() > SKIPPED_SHOWN {
             lines.push(t!("tasks-skipped-more", count = self.skipped.len() - SKIPPED_SHOWN));
         }

@@ -36,10 +36,12 @@ impl Rows {
     }
 
     fn add(&mut self, file: &[Arc<Task>], offset: u32, links: &Links) {
-        let mut row: Vec<(u32, Reverse<u32>)> = (0..file.len() as u32).map(|at| (at, Reverse(at))).collect();
+        let mut row: Vec<(u32, Reverse<u32>)> =
+            (0..file.len() as u32).map(|at| (at, Reverse(at))).collect();
         for at in (0..file.len()).rev() {
             let parent = links.parents.get(offset as usize + at).copied().flatten();
-            let parent = parent.and_then(|parent| parent.checked_sub(offset)).map(|parent| parent as usize);
+            let parent =
+                parent.and_then(|parent| parent.checked_sub(offset)).map(|parent| parent as usize);
             let last = row.get(at).map_or(0, |(last, _)| *last);
             if let Some((own, _)) = parent.and_then(|parent| row.get_mut(parent)) {
                 *own = last.max(*own);
@@ -67,10 +69,20 @@ impl Rows {
         let mut covered = false;
         for ((at, &(start, group)), place) in self.tasks.iter().zip(&self.starts).zip(0..) {
             if place == group {
-                from = if place == start { None } else if covered { next } else { from.or(next) };
+                from = if place == start {
+                    None
+                } else if covered {
+                    next
+                } else {
+                    from.or(next)
+                };
                 (next, covered) = (None, false);
             }
-            let (Some(task), Some(stretch)) = (tasks.get(*at as usize), implied.get_mut(*at as usize)) else { continue };
+            let (Some(task), Some(stretch)) =
+                (tasks.get(*at as usize), implied.get_mut(*at as usize))
+            else {
+                continue;
+            };
             if !task.is_closed() {
                 next.get_or_insert(place);
                 covered |= task.ties.needs.is_none();
@@ -83,7 +95,12 @@ impl Rows {
     }
 
     /// The members of each cycle among the tasks that `counts`.
-    pub fn cycles(&self, tasks: &[Arc<Task>], links: &Links, counts: impl Fn(&Task) -> bool) -> Vec<Vec<u32>> {
+    pub fn cycles(
+        &self,
+        tasks: &[Arc<Task>],
+        links: &Links,
+        counts: impl Fn(&Task) -> bool,
+    ) -> Vec<Vec<u32>> {
         let count = tasks.len() as u32;
         let open = |at: u32| tasks.get(at as usize).is_some_and(|task| counts(task));
         let mut edges = Vec::new();
@@ -91,16 +108,22 @@ impl Rows {
             let (declared, children) = links.stated(at);
             edges.extend(declared.iter().copied().chain(children).map(|target| (at, target)));
         }
-        let mut cycles: Vec<_> = edges.iter().filter(|(from, to)| from == to).map(|(at, _)| vec![*at]).collect();
+        let mut cycles: Vec<_> =
+            edges.iter().filter(|(from, to)| from == to).map(|(at, _)| vec![*at]).collect();
         // Node `count + place` stands for a row up to and with that place.
         for ((&at, &(start, group)), place) in self.tasks.iter().zip(&self.starts).zip(0..) {
             edges.push((count + place, at));
             edges.extend((place > start).then(|| (count + place, count + place - 1)));
-            let implies = open(at) && tasks.get(at as usize).is_some_and(|task| task.ties.needs.is_none());
+            let implies =
+                open(at) && tasks.get(at as usize).is_some_and(|task| task.ties.needs.is_none());
             edges.extend((implies && group > start).then(|| (at, count + group - 1)));
         }
-        for component in kosaraju_scc(&DiGraph::<(), ()>::from_edges(edges)).into_iter().filter(|nodes| nodes.len() > 1) {
-            let mut members: Vec<_> = component.iter().map(|node| node.index() as u32).filter(|at| *at < count).collect();
+        for component in kosaraju_scc(&DiGraph::<(), ()>::from_edges(edges))
+            .into_iter()
+            .filter(|nodes| nodes.len() > 1)
+        {
+            let mut members: Vec<_> =
+                component.iter().map(|node| node.index() as u32).filter(|at| *at < count).collect();
             members.sort_unstable();
             cycles.push(members);
         }

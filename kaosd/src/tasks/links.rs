@@ -27,9 +27,14 @@ impl Names {
         Self(entries)
     }
 
-    pub fn find<N: Hash + ?Sized>(&self, name: &N, within: Range<u32>) -> impl ExactSizeIterator<Item = u32> + DoubleEndedIterator + Clone + use<'_, N> {
+    pub fn find<N: Hash + ?Sized>(
+        &self,
+        name: &N,
+        within: Range<u32>,
+    ) -> impl ExactSizeIterator<Item = u32> + DoubleEndedIterator + Clone + use<'_, N> {
         let name = hash(name);
-        let [from, to] = [within.start, within.end].map(|at| self.0.partition_point(|entry| *entry < (name, at)));
+        let [from, to] = [within.start, within.end]
+            .map(|at| self.0.partition_point(|entry| *entry < (name, at)));
         self.0.get(from..to).unwrap_or_default().iter().map(|(_, at)| *at)
     }
 }
@@ -72,19 +77,31 @@ impl Links {
     pub fn new(tasks: &mut [Arc<Task>]) -> Self {
         let numbered = || tasks.iter().zip(0..);
         let renamed = numbered().filter(|(task, _)| {
-            task.ties.layout == Layout::Backlog && !ids::prefix(task.id().as_str()).eq_ignore_ascii_case("draft")
+            task.ties.layout == Layout::Backlog
+                && !ids::prefix(task.id().as_str()).eq_ignore_ascii_case("draft")
         });
         let number = |id: &str| ids::canonical(id.trim_start_matches(char::is_alphabetic));
         let mut links = Self {
             by_key: Names::new(numbered().map(|(task, at)| (&task.key, at))),
-            by_id: Names::new(numbered().map(|(task, at)| (ids::canonical(task.id().as_str()), at))),
+            by_id: Names::new(
+                numbered().map(|(task, at)| (ids::canonical(task.id().as_str()), at)),
+            ),
             by_number: Names::new(renamed.map(|(task, at)| (number(task.id().as_str()), at))),
             ..Self::default()
         };
         let mut budget = limit::DEPENDENCIES;
         let mut respelt = Vec::new();
         for (task, at) in numbered() {
-            let mut linker = Linker { links: &links, tasks, task, at, found: Vec::new(), spelt: Vec::new(), broken: None, budget: &mut budget };
+            let mut linker = Linker {
+                links: &links,
+                tasks,
+                task,
+                at,
+                found: Vec::new(),
+                spelt: Vec::new(),
+                broken: None,
+                budget: &mut budget,
+            };
             linker.link();
             let parent = linker.parent();
             let Linker { found, spelt, broken, .. } = linker;
@@ -111,12 +128,18 @@ impl Links {
     pub fn stated(&self, at: u32) -> (&[u32], impl Iterator<Item = u32>) {
         let range = self.declared.get(at as usize).cloned().unwrap_or_default();
         let children = self.family.get(self.family.partition_point(|(parent, _)| *parent < at)..);
-        let children = children.unwrap_or_default().iter().take_while(move |(parent, _)| *parent == at);
-        (self.targets.get(range.start as usize..range.end as usize).unwrap_or_default(), children.map(|(_, child)| *child))
+        let children =
+            children.unwrap_or_default().iter().take_while(move |(parent, _)| *parent == at);
+        (
+            self.targets.get(range.start as usize..range.end as usize).unwrap_or_default(),
+            children.map(|(_, child)| *child),
+        )
     }
 
     pub fn position(&self, tasks: &[Arc<Task>], key: &TaskKey) -> Option<u32> {
-        self.by_key.find(key, ANYWHERE).find(|at| tasks.get(*at as usize).is_some_and(|task| task.key == *key))
+        self.by_key
+            .find(key, ANYWHERE)
+            .find(|at| tasks.get(*at as usize).is_some_and(|task| task.key == *key))
     }
 
     /// The tasks that `file#id` names. The file may be given with its state folder, or by its end.
@@ -124,15 +147,30 @@ impl Links {
         if let Some(at) = self.position(tasks, name) {
             return vec![at];
         }
-        let bare = [false, true].map(|backlog| Place::of(name.file.trim_start_matches("./")).key_file(backlog));
+        let bare = [false, true]
+            .map(|backlog| Place::of(name.file.trim_start_matches("./")).key_file(backlog));
         let candidates = self.by_id.find(&ids::canonical(name.id.as_str()), ANYWHERE);
         let fitting = |fits: &dyn Fn(&str) -> bool| -> Vec<u32> {
-            let fits = |task: &Arc<Task>| task.key.nth == name.nth && same(task.id(), name.id.as_str()) && fits(&task.key.file);
-            candidates.clone().take(100 * MOST_NAMESAKES).filter(|at| tasks.get(*at as usize).is_some_and(fits)).collect()
+            let fits = |task: &Arc<Task>| {
+                task.key.nth == name.nth
+                    && same(task.id(), name.id.as_str())
+                    && fits(&task.key.file)
+            };
+            candidates
+                .clone()
+                .take(100 * MOST_NAMESAKES)
+                .filter(|at| tasks.get(*at as usize).is_some_and(fits))
+                .collect()
         };
-        let ends = |long: &str, short: &str| long.strip_suffix(short).is_some_and(|rest| rest.ends_with('/'));
+        let ends = |long: &str, short: &str| {
+            long.strip_suffix(short).is_some_and(|rest| rest.ends_with('/'))
+        };
         let exact = fitting(&|file| bare.iter().any(|bare| bare == file));
-        if exact.is_empty() { fitting(&|file| bare.iter().any(|bare| ends(file, bare) || ends(bare, file))) } else { exact }
+        if exact.is_empty() {
+            fitting(&|file| bare.iter().any(|bare| ends(file, bare) || ends(bare, file)))
+        } else {
+            exact
+        }
     }
 }
 
@@ -162,7 +200,8 @@ impl Linker<'_> {
     fn under(&self, prefix: &str, whole: bool) -> Range<u32> {
         let inside = |file: &str| if whole { file == prefix } else { file.starts_with(prefix) };
         let from = self.tasks.partition_point(|task| *task.key.file < *prefix);
-        let to = self.tasks.partition_point(|task| *task.key.file < *prefix || inside(&task.key.file));
+        let to =
+            self.tasks.partition_point(|task| *task.key.file < *prefix || inside(&task.key.file));
         from as u32..to as u32
     }
 
@@ -174,7 +213,15 @@ impl Linker<'_> {
         let canonical = ids::canonical(name);
         let shared = self.task.ties.layout.shares_file();
         let everywhere = self.links.by_id.find(&canonical, ANYWHERE);
-        let scopes: &[u8] = if everywhere.len() == 1 && far { &[2] } else if far { &[0, 1, 2] } else if shared { &[0] } else { &[1] };
+        let scopes: &[u8] = if everywhere.len() == 1 && far {
+            &[2]
+        } else if far {
+            &[0, 1, 2]
+        } else if shared {
+            &[0]
+        } else {
+            &[1]
+        };
         for scope in scopes {
             let within = match scope {
                 0 => self.under(&self.task.key.file, true),
@@ -183,7 +230,9 @@ impl Linker<'_> {
             };
             // In a plan, `Task 2` is not another file's `T02`.
             let meant = |other: &Task| {
-                !shared || other.key.file == self.task.key.file || ids::prefix(other.id().as_str()).eq_ignore_ascii_case(ids::prefix(name))
+                !shared
+                    || other.key.file == self.task.key.file
+                    || ids::prefix(other.id().as_str()).eq_ignore_ascii_case(ids::prefix(name))
             };
             let found = self.links.by_id.find(&canonical, within).take(MOST_NAMESAKES + 1);
             match self.one_of(found.filter(|at| self.get(*at).is_some_and(meant)).collect(), name) {
@@ -197,7 +246,8 @@ impl Linker<'_> {
 
     fn one_of(&self, mut found: Vec<u32>, name: &str) -> Result<u32, Miss> {
         // Backlog.md gives an archived task's ID to a new one.
-        let preferences: [&dyn Fn(&Task) -> bool; 2] = [&|task| same(task.id(), name), &|task| !task.ties.archived];
+        let preferences: [&dyn Fn(&Task) -> bool; 2] =
+            [&|task| same(task.id(), name), &|task| !task.ties.archived];
         for preferred in preferences {
             let preferred = |at: &u32| self.get(*at).is_some_and(preferred);
             if (2..=MOST_NAMESAKES).contains(&found.len()) && found.iter().any(preferred) {
@@ -216,7 +266,11 @@ impl Linker<'_> {
             Some(id) if self.task.ties.layout.shares_file() => {
                 // Of two items with one ID, the nearer is the parent.
                 let earlier = self.under(&self.task.key.file, true).start..self.at;
-                self.links.by_id.find(&ids::canonical(id.as_str()), earlier).next_back().or(self.find(id.as_str(), true).ok())
+                self.links
+                    .by_id
+                    .find(&ids::canonical(id.as_str()), earlier)
+                    .next_back()
+                    .or(self.find(id.as_str(), true).ok())
             }
             Some(id) => self.find(id.as_str(), true).ok(),
             None => self.find(self.task.id().as_str().rsplit_once('.')?.0, false).ok(),
@@ -269,7 +323,11 @@ impl Linker<'_> {
         let folder = self.under(place::split(&self.task.key.file).0, false);
         self.spend(folder.len())?;
         let (own, tasks) = (self.task.id().as_str(), self.tasks);
-        let earlier = |at: &u32| tasks.get(*at as usize).is_some_and(|task| ids::natural(task.id().as_str(), own).is_lt());
+        let earlier = |at: &u32| {
+            tasks
+                .get(*at as usize)
+                .is_some_and(|task| ids::natural(task.id().as_str(), own).is_lt())
+        };
         folder.filter(earlier).for_each(|at| self.add(at));
         Ok(())
     }
@@ -294,26 +352,43 @@ impl Linker<'_> {
         let (own, name) = (self.task.id().as_str(), printable(id.as_str(), 120));
         Err(match miss {
             Miss::Ambiguous(found) => {
-                let keys = found.iter().take(4).filter_map(|at| self.get(*at)).map(|task| printable(&task.key.to_string(), 200));
+                let keys = found
+                    .iter()
+                    .take(4)
+                    .filter_map(|at| self.get(*at))
+                    .map(|task| printable(&task.key.to_string(), 200));
                 let keys = keys.collect::<Vec<_>>().join(", ");
-                (t!("tasks-ambiguous-dependency", id = own, target = name), t!("tasks-ambiguous-hint", names = keys))
+                (
+                    t!("tasks-ambiguous-dependency", id = own, target = name),
+                    t!("tasks-ambiguous-hint", names = keys),
+                )
             }
-            Miss::Missing => (t!("tasks-missing-dependency", id = own, target = name), t!("tasks-missing-hint")),
+            Miss::Missing => {
+                (t!("tasks-missing-dependency", id = own, target = name), t!("tasks-missing-hint"))
+            }
         })
     }
 
     /// A range may have gaps if both its ends exist.
     fn add_range(&mut self, from: &TaskId, to: &TaskId) -> Result<(), (String, String)> {
-        let unclear = || (t!("tasks-bad-range", from = from.as_str(), to = to.as_str()), t!("tasks-range-hint"));
-        let ((stem, first), (other_stem, last)) = ids::last_number(from.as_str()).zip(ids::last_number(to.as_str())).ok_or_else(unclear)?;
+        let unclear = || {
+            (t!("tasks-bad-range", from = from.as_str(), to = to.as_str()), t!("tasks-range-hint"))
+        };
+        let ((stem, first), (other_stem, last)) = ids::last_number(from.as_str())
+            .zip(ids::last_number(to.as_str()))
+            .ok_or_else(unclear)?;
         if !other_stem.is_empty() && ids::canonical(stem) != ids::canonical(other_stem) {
             let ends = self.find(from.as_str(), false).ok().zip(self.find(to.as_str(), false).ok());
-            let (first, last) = ends.filter(|(first, last)| first <= last && self.task.ties.layout.shares_file()).ok_or_else(unclear)?;
+            let (first, last) = ends
+                .filter(|(first, last)| first <= last && self.task.ties.layout.shares_file())
+                .ok_or_else(unclear)?;
             return self.add_all(first..last + 1);
         }
         let width = first.len();
         let numbers = first.parse::<u64>().ok().zip(last.parse::<u64>().ok());
-        let (first, last) = numbers.filter(|(first, last)| first <= last && last - first < limit::RANGE).ok_or_else(unclear)?;
+        let (first, last) = numbers
+            .filter(|(first, last)| first <= last && last - first < limit::RANGE)
+            .ok_or_else(unclear)?;
         self.spend((last - first + 1) as usize)?;
         let name = |number: u64| format!("{stem}{number:0width$}");
         let bounded = [first, last].iter().all(|end| self.find(&name(*end), true).is_ok());
@@ -331,14 +406,19 @@ impl Linker<'_> {
 
     fn add_words(&mut self, text: &str) -> Result<(), (String, String)> {
         let name = if place::is_markdown(text) { place::stem(text) } else { text };
-        let named = self.find(name, true).ok().filter(|at| self.get(*at).is_some_and(|task| same(task.id(), name)));
+        let named = self
+            .find(name, true)
+            .ok()
+            .filter(|at| self.get(*at).is_some_and(|task| same(task.id(), name)));
         if let Some(at) = named {
             self.add(at);
             return Ok(());
         }
         let previous = self.found.last().and_then(|at| self.get(*at));
         let folded = words::fold(text);
-        let in_title = |task: &Task| format!(" {} ", words::fold(&task.title)).contains(&format!(" {folded} "));
+        let in_title = |task: &Task| {
+            format!(" {} ", words::fold(&task.title)).contains(&format!(" {folded} "))
+        };
         if !folded.is_empty() && previous.is_some_and(in_title) {
             return Ok(());
         }

@@ -19,6 +19,7 @@ pub use markdown::new_question;
 pub use set::TaskSet;
 pub use store::{Store, TaskText, read};
 pub use task::{Edit, Fingerprint, Task, TaskKey};
+pub use words::fold;
 
 /// Past these, input is refused with a problem that names the limit.
 mod limit {

@@ -40,28 +40,45 @@ pub struct TaskSet {
 
 impl fmt::Debug for TaskSet {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_struct("TaskSet").field("tasks", &self.len()).field("problems", &self.problems).finish()
+        f.debug_struct("TaskSet")
+            .field("tasks", &self.len())
+            .field("problems", &self.problems)
+            .finish()
     }
 }
 
 /// Of two copies of a task, the one that got further is the task.
 pub(super) fn progress(state: TaskState) -> usize {
     use TaskState::*;
-    [Pending, Backlog, Running, Waiting, Review, Failed, Cancelled, Done].iter().position(|known| *known == state).unwrap_or(0)
+    [Pending, Backlog, Running, Waiting, Review, Failed, Cancelled, Done]
+        .iter()
+        .position(|known| *known == state)
+        .unwrap_or(0)
 }
 
 impl TaskSet {
-    pub(super) fn new(mut tasks: Vec<Arc<Task>>, file_problems: Vec<Problem>, skipped: Vec<String>) -> Self {
+    pub(super) fn new(
+        mut tasks: Vec<Arc<Task>>,
+        file_problems: Vec<Problem>,
+        skipped: Vec<String>,
+    ) -> Self {
         tasks.sort_by(|a, b| a.key.file.cmp(&b.key.file));
         let copies = set_copies_aside(&mut tasks);
         tasks.shrink_to_fit();
         let links = Links::new(&mut tasks);
         let rows = Rows::new(&tasks, &links);
         let tangled = !rows.cycles(&tasks, &links, |_| true).is_empty();
-        let mut ranked: Vec<_> = tasks.iter().zip(0..).map(|(task, at)| ((task.ties.priority, task.ties.place), task.id().as_str(), at)).collect();
+        let mut ranked: Vec<_> = tasks
+            .iter()
+            .zip(0..)
+            .map(|(task, at)| ((task.ties.priority, task.ties.place), task.id().as_str(), at))
+            .collect();
         ranked.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| ids::natural(a.1, b.1)));
         let run_order = ranked.iter().map(|(_, _, at)| *at).collect();
-        Self::shaped(tasks, Arc::new(Shape { links, rows, run_order, tangled, copies, file_problems, skipped }))
+        Self::shaped(
+            tasks,
+            Arc::new(Shape { links, rows, run_order, tangled, copies, file_problems, skipped }),
+        )
     }
 
     /// This set with `changed` in place of the tasks with their keys, if that changes no link.
@@ -69,7 +86,10 @@ impl TaskSet {
         let mut tasks = self.tasks.clone();
         for new in changed {
             let old = tasks.get_mut(self.position(&new.key)? as usize)?;
-            if old.ties != new.ties || old.title != new.title || self.copies().any(|copy| copy.key == new.key) {
+            if old.ties != new.ties
+                || old.title != new.title
+                || self.copies().any(|copy| copy.key == new.key)
+            {
                 return None;
             }
             let mut new = new.clone();
@@ -84,7 +104,8 @@ impl TaskSet {
     fn shaped(tasks: Vec<Arc<Task>>, shape: Arc<Shape>) -> Self {
         let implied = shape.rows.implied(&tasks);
         let mut set = Self { tasks, shape, implied, ..Self::default() };
-        let mut found: Vec<_> = set.shape.file_problems.iter().map(|problem| (problem.clone(), None)).collect();
+        let mut found: Vec<_> =
+            set.shape.file_problems.iter().map(|problem| (problem.clone(), None)).collect();
         found.extend(set.task_problems().into_iter().map(|(at, problem)| (problem, Some(at))));
         found.sort_by(|(a, _), (b, _)| (&a.file, a.line).cmp(&(&b.file, b.line)));
         for (problem, task) in found {
@@ -105,31 +126,52 @@ impl TaskSet {
         for (task, at) in self.tasks.iter().zip(0..) {
             found.extend(task.fault.as_deref().map(|fault| (at, fault.clone())));
             if task.key.nth > 1 {
-                let first = self.position(&TaskKey { nth: 1, ..task.key.clone() }).filter(|_| task.key.nth == 2);
-                for (at, task) in [first, Some(at)].into_iter().flatten().filter_map(|at| Some((at, open(at)?))) {
+                let first = self
+                    .position(&TaskKey { nth: 1, ..task.key.clone() })
+                    .filter(|_| task.key.nth == 2);
+                for (at, task) in
+                    [first, Some(at)].into_iter().flatten().filter_map(|at| Some((at, open(at)?)))
+                {
                     let message = t!("tasks-repeated-id", id = task.id().as_str());
                     found.push((at, task.problem(message, t!("tasks-repeated-id-hint"))));
                 }
             }
         }
-        for (broken, task) in links.broken.iter().filter_map(|broken| Some((broken, open(broken.task)?))) {
+        for (broken, task) in
+            links.broken.iter().filter_map(|broken| Some((broken, open(broken.task)?)))
+        {
             let problem = task.problem(broken.message.clone(), broken.hint.clone());
-            found.push((broken.task, Problem { line: task.line.saturating_add_signed(broken.line), ..problem }));
+            found.push((
+                broken.task,
+                Problem { line: task.line.saturating_add_signed(broken.line), ..problem },
+            ));
         }
         for copy in copies {
-            let Some((at, task)) = self.position(&copy.key).and_then(|at| Some((at, open(at)?))) else { continue };
+            let Some((at, task)) = self.position(&copy.key).and_then(|at| Some((at, open(at)?)))
+            else {
+                continue;
+            };
             if task.fingerprint != copy.fingerprint {
-                let message = t!("tasks-two-files", id = task.id().as_str(), file = copy.file.as_str());
+                let message =
+                    t!("tasks-two-files", id = task.id().as_str(), file = copy.file.as_str());
                 found.push((at, task.problem(message, t!("tasks-two-files-hint"))));
             }
         }
-        for members in tangled.then(|| rows.cycles(&self.tasks, links, |task| !task.is_closed())).unwrap_or_default() {
+        for members in tangled
+            .then(|| rows.cycles(&self.tasks, links, |task| !task.is_closed()))
+            .unwrap_or_default()
+        {
             let tasks = || members.iter().filter_map(|at| Some((*at, self.at(*at)?)));
-            let message = t!("tasks-cycle", members = listed(tasks().map(|(_, task)| self.name(task)), 20));
-            let implied = tasks().any(|(_, task)| task.ties.needs.is_none() && task.ties.layout.shares_file());
-            let hint = if implied { t!("tasks-implied-cycle-hint") } else { t!("tasks-cycle-hint") };
+            let message =
+                t!("tasks-cycle", members = listed(tasks().map(|(_, task)| self.name(task)), 20));
+            let implied = tasks()
+                .any(|(_, task)| task.ties.needs.is_none() && task.ties.layout.shares_file());
+            let hint =
+                if implied { t!("tasks-implied-cycle-hint") } else { t!("tasks-cycle-hint") };
             for (at, task) in tasks() {
-                let line = task.line.saturating_add_signed(task.ties.needs.iter().flatten().next().map_or(0, |need| need.line));
+                let line = task.line.saturating_add_signed(
+                    task.ties.needs.iter().flatten().next().map_or(0, |need| need.line),
+                );
                 found.push((at, Problem { line, ..task.problem(message.clone(), hint.clone()) }));
             }
         }
@@ -161,7 +203,7 @@ impl TaskSet {
         self.at(self.position(key)?)
     }
 
-    fn namesakes(&self, id: &str) -> impl Iterator<Item = &Arc<Task>> {
+    pub(super) fn namesakes(&self, id: &str) -> impl Iterator<Item = &Arc<Task>> {
         self.shape.links.by_id.find(&ids::canonical(id), ANYWHERE).filter_map(|at| self.at(at))
     }
 
@@ -171,26 +213,34 @@ impl TaskSet {
         let mut found: Vec<_> = self.namesakes(name).filter(|task| same(task.id(), name)).collect();
         let key = name.parse::<TaskKey>().ok();
         if let Some(key) = key.as_ref().filter(|_| found.is_empty()) {
-            found.extend(self.shape.links.in_file(&self.tasks, key).into_iter().filter_map(|at| self.at(at)));
+            found.extend(
+                self.shape.links.in_file(&self.tasks, key).into_iter().filter_map(|at| self.at(at)),
+            );
         }
         let shown = printable(name, 120);
         match found.as_slice() {
             [only] => Ok(only),
             [] => {
                 let near = self.near(key.as_ref().map_or(name, |key| key.id.as_str()));
-                let hint = if near.is_empty() { t!("tasks-not-found-hint") } else { t!("tasks-near-hint", names = near) };
+                let hint = if near.is_empty() {
+                    t!("tasks-not-found-hint")
+                } else {
+                    t!("tasks-near-hint", names = near)
+                };
                 Err(Error::new(ErrorKind::NotFound, t!("tasks-not-found", id = shown)).hint(hint))
             }
             _ => {
                 let names = listed(found.iter().map(|task| task.key.to_string()), 8);
-                Err(Error::new(ErrorKind::Ambiguous, t!("tasks-ambiguous", id = shown)).hint(t!("tasks-ambiguous-hint", names = names)))
+                Err(Error::new(ErrorKind::Ambiguous, t!("tasks-ambiguous", id = shown))
+                    .hint(t!("tasks-ambiguous-hint", names = names)))
             }
         }
     }
 
     fn near(&self, name: &str) -> String {
         let name = printable(name, 100).to_lowercase();
-        let distance = |task: &&Arc<Task>| strsim::osa_distance(&task.id().as_str().to_lowercase(), &name);
+        let distance =
+            |task: &&Arc<Task>| strsim::osa_distance(&task.id().as_str().to_lowercase(), &name);
         let mut near: Vec<_> = self.namesakes(&name).take(3).collect();
         for most in [1, 2].into_iter().filter(|most| most * 2 <= name.len()) {
             if near.is_empty() {
@@ -202,8 +252,11 @@ impl TaskSet {
 
     /// `file#id`, where the ID alone is not enough.
     pub fn qualified(&self, task: &Task) -> Option<String> {
-        let mut others = self.namesakes(task.id().as_str()).filter(|other| other.key != task.key).enumerate();
-        others.any(|(count, other)| count >= MOST_NAMESAKES || same(other.id(), task.id().as_str())).then(|| task.key.to_string())
+        let mut others =
+            self.namesakes(task.id().as_str()).filter(|other| other.key != task.key).enumerate();
+        others
+            .any(|(count, other)| count >= MOST_NAMESAKES || same(other.id(), task.id().as_str()))
+            .then(|| task.key.to_string())
     }
 
     /// What commands take to name the task.
@@ -217,11 +270,21 @@ impl TaskSet {
         let at = self.position(&task.key).unwrap_or(u32::MAX);
         let (declared, children) = self.shape.links.stated(at);
         let stretch = self.implied.get(at as usize).cloned().unwrap_or_default();
-        let above = self.shape.rows.tasks.get(stretch.start as usize..stretch.end as usize).unwrap_or_default();
-        let not_a_child = move |other: &u32| self.shape.links.parents.get(*other as usize) != Some(&Some(at));
+        let above = self
+            .shape
+            .rows
+            .tasks
+            .get(stretch.start as usize..stretch.end as usize)
+            .unwrap_or_default();
+        let not_a_child =
+            move |other: &u32| self.shape.links.parents.get(*other as usize) != Some(&Some(at));
         let children = children.filter(|child| declared.binary_search(child).is_err());
-        let implied = children.chain(above.iter().copied().filter(not_a_child)).filter_map(|at| self.at(at));
-        declared.iter().filter_map(|at| self.at(*at)).chain(implied.filter(|task| task.state != TaskState::Cancelled))
+        let implied =
+            children.chain(above.iter().copied().filter(not_a_child)).filter_map(|at| self.at(at));
+        declared
+            .iter()
+            .filter_map(|at| self.at(*at))
+            .chain(implied.filter(|task| task.state != TaskState::Cancelled))
     }
 
     /// What holds the task.
@@ -235,15 +298,18 @@ impl TaskSet {
     }
 
     /// Why a pending task cannot start yet: its problem, or whom it waits for. `None` if it can.
-    pub fn why_blocked(&self, task: &Task, is_done: impl Fn(&Task) -> bool) -> Option<String> {
+    pub fn blocker(&self, task: &Task, is_done: impl Fn(&Task) -> bool) -> Option<String> {
         if let Some(Problem { file, line, message, .. }) = self.problem(task) {
             return Some(format!("{}:{line}: {message}", printable(file, 300)));
         }
-        let names = self.waits_for(task).filter(|other| !is_done(other)).map(|other| match other.state {
-            TaskState::Pending | TaskState::Running => self.name(other),
-            state => t!("tasks-in-state", id = self.name(other), state = state.as_str()),
-        });
-        Some(listed(names, 5)).filter(|names| !names.is_empty()).map(|names| t!("tasks-waits-for", names = names))
+        let names =
+            self.waits_for(task).filter(|other| !is_done(other)).map(|other| match other.state {
+                TaskState::Pending | TaskState::Running => self.name(other),
+                state => t!("tasks-in-state", id = self.name(other), state = state.as_str()),
+            });
+        Some(listed(names, 5))
+            .filter(|names| !names.is_empty())
+            .map(|names| t!("tasks-waits-for", names = names))
     }
 
     /// Relative to the tasks folder.
@@ -275,7 +341,9 @@ fn set_copies_aside(tasks: &mut Vec<Arc<Task>>) -> Vec<Arc<Task>> {
         file.sort_by(|a, b| a.key.cmp(&b.key).then(progress(b.state).cmp(&progress(a.state))));
         for twins in file.chunk_by(|a, b| a.key == b.key) {
             // If they differ, the open one is the task, so that it is held and says why.
-            let differ = twins.windows(2).any(|pair| matches!(pair, [a, b] if a.fingerprint != b.fingerprint));
+            let differ = twins
+                .windows(2)
+                .any(|pair| matches!(pair, [a, b] if a.fingerprint != b.fingerprint));
             let winner = twins.iter().position(|task| differ && !task.is_closed()).unwrap_or(0);
             for (at, task) in twins.iter().enumerate() {
                 if at == winner { &mut kept } else { &mut copies }.push(task.clone());

@@ -231,11 +231,18 @@ impl Task {
 pub enum Edit {
     /// Times go only into a file of the task's own. `None` leaves a time as it is, except that
     /// a pending or running task loses its finished time.
-    State { state: TaskState, started: Option<Timestamp>, finished: Option<Timestamp> },
+    State {
+        state: TaskState,
+        started: Option<Timestamp>,
+        finished: Option<Timestamp>,
+    },
     Ask(String),
     Answer(String),
     /// The ticks and notes that an agent added to its copy.
-    CarryBack { given: String, returned: String },
+    CarryBack {
+        given: String,
+        returned: String,
+    },
 }
 
 impl Edit {

@@ -368,7 +368,8 @@ pub fn status(text: &str) -> Option<TaskState> {
 
 /// A status word so usual that it means a status even in a title.
 pub fn usual_status(text: &str) -> Option<TaskState> {
-    static TABLE: Table<TaskState> = LazyLock::new(|| table(status_sets().chain(TITLE_STATUSES.iter().copied())));
+    static TABLE: Table<TaskState> =
+        LazyLock::new(|| table(status_sets().chain(TITLE_STATUSES.iter().copied())));
     look_up(&TABLE, text)
 }
 

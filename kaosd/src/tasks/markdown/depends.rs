@@ -7,9 +7,9 @@
 use proto::TaskId;
 
 use crate::tasks::ids::{self, Found, before, span};
+use crate::tasks::place;
 use crate::tasks::task::{Target, printable};
 use crate::tasks::words::{self, Label};
-use crate::tasks::place;
 
 pub fn read(value: &str) -> Vec<Target> {
     let mut reader = Reader::default();
@@ -21,8 +21,10 @@ pub fn read(value: &str) -> Vec<Target> {
 
 pub fn names_a_task(value: &str) -> bool {
     read(value).iter().any(|target| match target {
-        Target::Id(id) => ids::leading(id.as_str()).is_some_and(|found| found.sure || found.id.contains('-'))
-            || ids::leading(value.trim_start()).is_some_and(|found| found.sure),
+        Target::Id(id) => {
+            ids::leading(id.as_str()).is_some_and(|found| found.sure || found.id.contains('-'))
+                || ids::leading(value.trim_start()).is_some_and(|found| found.sure)
+        }
         Target::Range(..) | Target::AllAbove => true,
         Target::Words(_) => false,
     })
@@ -49,23 +51,27 @@ pub fn in_title(title: &str) -> Option<&str> {
     if title.starts_with('“') && title.ends_with('”') {
         return None;
     }
-    title.match_indices(['(', '[', ',', ';', '—', '–', '-', '.']).take(200).find_map(|(at, mark)| {
-        let text = title.get(at + mark.len()..)?.trim_start_matches([' ', '*', '_']);
-        if !text.starts_with(|c: char| "dbarznpзнп".contains(c.to_lowercase().next().unwrap_or(c))) {
-            return None;
-        }
-        let gaps = text.match_indices([' ', ':']).take(2).collect::<Vec<_>>();
-        gaps.into_iter().rev().find_map(|(end, _)| {
-            let (name, value) = text.split_at(end);
-            let value = up_to_closer(value.trim_start_matches([' ', ':', '*']));
-            let counts = match words::label(name).0 {
-                Label::Depends => matches!(mark, "(" | "[") || names_a_task(value),
-                Label::Dependencies | Label::Requires => names_a_task(value),
-                _ => false,
-            };
-            counts.then_some(value)
-        })
-    })
+    title.match_indices(['(', '[', ',', ';', '—', '–', '-', '.']).take(200).find_map(
+        |(at, mark)| {
+            let text = title.get(at + mark.len()..)?.trim_start_matches([' ', '*', '_']);
+            if !text
+                .starts_with(|c: char| "dbarznpзнп".contains(c.to_lowercase().next().unwrap_or(c)))
+            {
+                return None;
+            }
+            let gaps = text.match_indices([' ', ':']).take(2).collect::<Vec<_>>();
+            gaps.into_iter().rev().find_map(|(end, _)| {
+                let (name, value) = text.split_at(end);
+                let value = up_to_closer(value.trim_start_matches([' ', ':', '*']));
+                let counts = match words::label(name).0 {
+                    Label::Depends => matches!(mark, "(" | "[") || names_a_task(value),
+                    Label::Dependencies | Label::Requires => names_a_task(value),
+                    _ => false,
+                };
+                counts.then_some(value)
+            })
+        },
+    )
 }
 
 /// `text` up to the bracket that closes one opened before it.
@@ -114,7 +120,9 @@ impl<'a> Reader<'a> {
                     self.clause.bracketed.get_or_insert(inside);
                     after.strip_prefix(inside).unwrap_or_default()
                 }
-                '<' if text.starts_with("<!--") => text.split_once("-->").map_or("", |split| split.1),
+                '<' if text.starts_with("<!--") => {
+                    text.split_once("-->").map_or("", |split| split.1)
+                }
                 ',' | ';' | '&' | '+' | '/' | '|' | '，' | '、' | '·' | '→' => {
                     self.end_clause(outermost);
                     self.aside &= c != ';';
@@ -146,7 +154,9 @@ impl<'a> Reader<'a> {
             let end = range_end(found.rest);
             self.last = Some(found);
             let id = TaskId::new(found.id);
-            self.push(end.map_or(Target::Id(id.clone()), |end| Target::Range(id, TaskId::new(end.id))));
+            self.push(
+                end.map_or(Target::Id(id.clone()), |end| Target::Range(id, TaskId::new(end.id))),
+            );
             let file = place::is_markdown(path) && !path.contains('/');
             return if file { after_path } else { end.map_or(found.rest, |end| end.rest) };
         }
@@ -166,10 +176,14 @@ impl<'a> Reader<'a> {
     fn counts(&self, found: &Found) -> bool {
         let prefix = ids::prefix(found.id);
         let alike = self.last.is_some_and(|last| ids::prefix(last.id).eq_ignore_ascii_case(prefix));
-        let opens = !self.clause.named && self.clause.words.iter().all(|word| words::FILLER.has(word));
+        let opens =
+            !self.clause.named && self.clause.words.iter().all(|word| words::FILLER.has(word));
         let in_list = self.clause.named && self.clause.words.is_empty() && !self.remarking;
         !self.aside
-            && (found.sure || alike && !prefix.is_empty() || opens && (alike || !self.titled) || in_list && alike)
+            && (found.sure
+                || alike && !prefix.is_empty()
+                || opens && (alike || !self.titled)
+                || in_list && alike)
     }
 
     fn push(&mut self, target: Target) {
@@ -184,7 +198,8 @@ impl<'a> Reader<'a> {
             return;
         }
         let text = words.join(" ");
-        let names_task = |inside: &&str| outermost && ids::leading(inside).is_some_and(|found| found.sure);
+        let names_task =
+            |inside: &&str| outermost && ids::leading(inside).is_some_and(|found| found.sure);
         if let Some(inside) = bracketed.filter(names_task) {
             self.read(inside, false);
         } else if words::ALL_ABOVE.has(&text) {

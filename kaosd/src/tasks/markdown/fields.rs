@@ -53,12 +53,12 @@ fn is_block(label: Label, form: Form) -> bool {
 }
 
 impl<'a> Field<'a> {
-pub fn new(name: &'a str, value: &'a str, at: usize, form: Form) -> Self {
-    let (label, tongue) = words::label(name.split('(').next().unwrap_or(name));
-    let value = value.strip_suffix("<br>").or(value.strip_suffix('\\')).unwrap_or(value);
-    let value = if value.is_empty() { value } else { trim_in_place(value) };
-    Self { label, tongue, name, value, lines: at..at + 1, form, trust: Trust::Stray }
-}
+    pub fn new(name: &'a str, value: &'a str, at: usize, form: Form) -> Self {
+        let (label, tongue) = words::label(name.split('(').next().unwrap_or(name));
+        let value = value.strip_suffix("<br>").or(value.strip_suffix('\\')).unwrap_or(value);
+        let value = if value.is_empty() { value } else { trim_in_place(value) };
+        Self { label, tongue, name, value, lines: at..at + 1, form, trust: Trust::Stray }
+    }
 
     pub fn is_block(&self) -> bool {
         is_block(self.label, self.form)
@@ -150,18 +150,22 @@ fn on_text_line<'a>(text: &'a str, at: usize, found: &mut Vec<Field<'a>>) {
     let text = item.unwrap_or(unquoted);
     let mut next = labelled(text);
     if next.is_none() {
-        found.extend(bare_dependency(text).map(|(name, rest)| Field::new(name, rest, at, Form::Plain)));
+        found.extend(
+            bare_dependency(text).map(|(name, rest)| Field::new(name, rest, at, Form::Plain)),
+        );
     }
     while let Some(Labelled { name, rest, bold, colon, open }) = next {
         let (value, following) = split_at_next_field(rest);
-        let value = value.trim_end().strip_suffix(open).filter(|_| !open.is_empty()).unwrap_or(value);
+        let value =
+            value.trim_end().strip_suffix(open).filter(|_| !open.is_empty()).unwrap_or(value);
         let form = match (bold, item) {
             (true, None) => Form::Bold,
             (true, Some(_)) => Form::BoldBullet,
             (false, _) => Form::Plain,
         };
         let field = Field::new(name, value, at, form);
-        if colon || field.value.is_empty() || matches!(field.label, Label::Status | Label::Depends) {
+        if colon || field.value.is_empty() || matches!(field.label, Label::Status | Label::Depends)
+        {
             found.push(field);
         }
         next = following;
@@ -185,7 +189,8 @@ fn on_table_row<'a>(page: &Page<'a>, row: &[&'a str], at: usize, found: &mut Vec
     match (row, cells(page.line(at + 2).text)) {
         (_, Some(values)) if only_row && row.iter().filter(|cell| known(cell)).count() > 1 => {
             let columns = row.iter().zip(values);
-            found.extend(columns.map(|(name, value)| Field::new(name, value, at + 2, Form::Column)));
+            found
+                .extend(columns.map(|(name, value)| Field::new(name, value, at + 2, Form::Column)));
         }
         ([name, value], _) if !header || name.starts_with("**") && !value.starts_with("**") => {
             found.push(Field::new(name.trim_matches(['*', '_', ':', '`']), value, at, Form::Row));
@@ -247,7 +252,9 @@ pub fn scan<'a>(page: &Page<'a>, lines: Range<usize>, listed: bool) -> Vec<Field
             } else if field.value.is_empty() && takes_lines(field) {
                 field.lines.end = value_end_of(page, field, lines.end);
                 value_end = field.lines.end;
-            } else if field.value.is_empty() && matches!(field.label, Label::Other | Label::Description) {
+            } else if field.value.is_empty()
+                && matches!(field.label, Label::Other | Label::Description)
+            {
                 opening &= matches!(field.form, Form::Row | Form::Column);
             }
         }
@@ -259,7 +266,9 @@ fn takes_lines(field: &Field) -> bool {
     use Label::*;
     match field.form {
         Form::Row | Form::Column => false,
-        Form::Heading => matches!(field.label, Status | Depends | Dependencies | Requires | Priority),
+        Form::Heading => {
+            matches!(field.label, Status | Depends | Dependencies | Requires | Priority)
+        }
         _ => matches!(field.label, Status | Depends | Dependencies | Requires | Accept | MayChange),
     }
 }
@@ -268,7 +277,8 @@ fn takes_lines(field: &Field) -> bool {
 pub fn starts_field(page: &Page, at: usize) -> Option<(Label, Form)> {
     let mut found = Vec::new();
     on_line(page, at, &mut found);
-    let named_task = |field: &&Field| field.label == Label::Other && ids::leading(field.name).is_some();
+    let named_task =
+        |field: &&Field| field.label == Label::Other && ids::leading(field.name).is_some();
     found.first().filter(|field| !named_task(field)).map(|field| (field.label, field.form))
 }
 
@@ -313,11 +323,13 @@ fn block_end_of(page: &Page, block: &Field, limit: usize) -> usize {
         if let Some(own) = level {
             return line.level().is_some_and(|level| level <= own);
         }
-        let brief = !block.value.is_empty() && (block.label == Label::Notes || block.form == Form::Plain);
+        let brief =
+            !block.value.is_empty() && (block.label == Label::Notes || block.form == Form::Plain);
         let new_paragraph = brief && page.line(at - 1).kind == Kind::Blank;
         matches!(line.kind, Kind::Heading(_) | Kind::Rule)
             || field.is_some_and(|(label, form)| label != Label::Other || form != Form::Plain)
             || block.label != Label::Answers && (new_paragraph || leaves_bullet(page, block, line))
     };
-    page.trimmed(block.lines.start..page.lines(start..limit).find(ends).map_or(limit, |(at, _)| at)).end
+    page.trimmed(block.lines.start..page.lines(start..limit).find(ends).map_or(limit, |(at, _)| at))
+        .end
 }

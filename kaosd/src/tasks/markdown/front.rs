@@ -52,7 +52,10 @@ pub fn text(page: &Page, field: &Field) -> String {
     let parts: Vec<_> = Some(field.value).filter(|_| !block).into_iter().chain(more).collect();
     let joined = parts.join(if literal { "\n" } else { " " });
     let (value, quote) = if block || field.lines.len() == 1 {
-        (joined.as_str(), page.text.get(..page.span(field.value).start).and_then(|to| to.chars().next_back()))
+        (
+            joined.as_str(),
+            page.text.get(..page.span(field.value).start).and_then(|to| to.chars().next_back()),
+        )
     } else {
         (scalar(&joined), joined.trim_start().chars().next())
     };
@@ -66,7 +69,8 @@ pub fn text(page: &Page, field: &Field) -> String {
 /// The entries of a list in any style. An entry that is an object gives its ID.
 pub fn list<'a>(page: &Page<'a>, field: &Field<'a>) -> Vec<&'a str> {
     let more = page.lines(field.lines.start + 1..field.lines.end).map(|(_, line)| line.text);
-    let flow = field.value.starts_with('[') || more.clone().any(|text| text.trim().starts_with('['));
+    let flow =
+        field.value.starts_with('[') || more.clone().any(|text| text.trim().starts_with('['));
     let mut entries = Vec::new();
     // The keys of an object that has shown no ID yet stand in for it, so that it is not lost.
     let mut nameless = None;

@@ -16,7 +16,7 @@ pub struct Headline<'a> {
     /// Parts that give a status: `✅`, `[x]`, the word of `[DONE]`, or [`STRIKE`].
     pub marks: Vec<&'a str>,
     /// Bold type began before the title and ends inside it.
-    bold: bool,
+    pub bold: bool,
 }
 
 pub const STRIKE: &str = "~~";
@@ -28,7 +28,8 @@ fn is_picture(c: char) -> bool {
 /// The other emoji of states are as often mere decoration.
 fn status_emoji(text: &str) -> Option<&str> {
     let decoration = |(emoji, state): &(&str, TaskState)| {
-        matches!(state, TaskState::Waiting | TaskState::Review) || emoji.starts_with(['📋', '🏗', '🔨'])
+        matches!(state, TaskState::Waiting | TaskState::Review)
+            || emoji.starts_with(['📋', '🏗', '🔨'])
     };
     status::find_emoji(text).filter(|found| !decoration(found)).map(|(emoji, _)| emoji)
 }
@@ -134,7 +135,8 @@ fn after_link(rest: &str) -> &str {
 fn skip_separator(text: &str, after_id: bool) -> Option<&str> {
     let spaced = |rest: &&str| rest.is_empty() || rest.starts_with([' ', '\u{a0}', '\t', '*']);
     if after_id {
-        let loose = || text.strip_prefix("--").or(text.strip_prefix(['-', '.', ')'])).filter(spaced);
+        let loose =
+            || text.strip_prefix("--").or(text.strip_prefix(['-', '.', ')'])).filter(spaced);
         text.strip_prefix([':', '：', '—', '–', '|', '·']).or_else(loose)
     } else {
         // Kiro's mark of an optional task.

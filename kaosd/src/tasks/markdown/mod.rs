@@ -113,10 +113,9 @@ impl<'a> Document<'a> {
         }
         document.key_file = document.place.key_file(document.layout == Layout::Backlog).into();
         let mut seen = HashMap::new();
-        let alone = document.sections.len() == 1;
         for section in &mut document.sections {
-            let count = || seen.entry(section.id.to_lowercase()).and_modify(|n| *n += 1).or_insert(1).to_owned();
-            section.nth = if alone { 1 } else { { count }() };
+            section.nth =
+                *seen.entry(section.id.to_lowercase()).and_modify(|nth| *nth += 1).or_insert(1);
         }
         document
     }
@@ -132,7 +131,11 @@ impl<'a> Document<'a> {
             message: t!("tasks-too-many-lines", limit = limit::FILE_LINES),
             hint: t!("tasks-split-hint"),
         });
-        too_long.into_iter().chain(layout::nameless(self)).map(|fault| self.problem(fault)).collect()
+        too_long
+            .into_iter()
+            .chain(layout::nameless(self))
+            .map(|fault| self.problem(fault))
+            .collect()
     }
 
     fn problem(&self, Fault { line, message, hint }: Fault) -> Problem {
@@ -158,11 +161,16 @@ impl<'a> Document<'a> {
         let (state, doubt) = self.state(section);
         let title = self.title(section);
         let (fingerprint, has_text) = self.fingerprint(section, &title);
-        let line = section.first.filter(|_| self.page.front.is_empty() || self.layout.shares_file());
+        let line =
+            section.first.filter(|_| self.page.front.is_empty() || self.layout.shares_file());
         let line = line.unwrap_or(0);
         let parent = section.parent.and_then(|parent| self.sections.get(parent));
         let mut task = Task {
-            key: TaskKey { file: self.key_file.clone(), id: TaskId::new(section.id), nth: section.nth },
+            key: TaskKey {
+                file: self.key_file.clone(),
+                id: TaskId::new(section.id),
+                nth: section.nth,
+            },
             file: self.place.path.into(),
             line: line_number(line),
             state,
@@ -189,7 +197,8 @@ impl<'a> Document<'a> {
             fault: None,
         };
         let wrong_setting = self.read_settings(section, line, &mut task);
-        let titled = matches!(self.layout, Layout::Backlog | Layout::Checklist) && !task.title.is_empty();
+        let titled =
+            matches!(self.layout, Layout::Backlog | Layout::Checklist) && !task.title.is_empty();
         let empty = !has_text && !titled && !section.has_children;
         let fault = doubt.or_else(|| self.flaw(section, line, empty)).or(wrong_setting);
         task.fault = fault.filter(|_| !task.is_closed()).map(|fault| Box::new(self.problem(fault)));
@@ -239,7 +248,8 @@ impl<'a> Document<'a> {
                 if matches!(line.kind, Kind::Text | Kind::Code | Kind::Heading(_)) {
                     push_words(&mut essence, text);
                     let header = self.page.line(at + 1).is_table_rule();
-                    has_text |= !known && !header && line.level().is_none() && !notes::is_placeholder(text);
+                    has_text |=
+                        !known && !header && line.level().is_none() && !notes::is_placeholder(text);
                 }
             }
         }
@@ -266,13 +276,18 @@ impl<'a> Document<'a> {
     }
 
     /// What an agent gets, and the answers so far. `beside` says where a checklist's documents are.
-    pub fn text(&self, key: &TaskKey, beside: impl FnOnce() -> Option<String>) -> Option<(String, Option<String>)> {
+    pub fn text(
+        &self,
+        key: &TaskKey,
+        beside: impl FnOnce() -> Option<String>,
+    ) -> Option<(String, Option<String>)> {
         let section = self.section(key)?;
         let mut parts = Vec::new();
         if self.layout == Layout::Checklist {
             let mut above = self.page.lines(0..section.lines.start).rev();
             let heading = above.find(|(_, line)| line.level().is_some());
-            parts.extend(heading.map(|(_, line)| t!("tasks-under-heading", heading = line.title())));
+            parts
+                .extend(heading.map(|(_, line)| t!("tasks-under-heading", heading = line.title())));
             parts.extend(beside());
         }
         if let Some(parent) = section.parent.and_then(|parent| self.sections.get(parent)) {
@@ -283,7 +298,12 @@ impl<'a> Document<'a> {
         }
         let own = self.page.slice(section.lines.clone()).replace("\r\n", "\n").replace('\r', "\n");
         let margin = ids::span(&own, |c| c == ' ' || c == '\t').0;
-        parts.push(own.lines().map(|line| line.strip_prefix(margin).unwrap_or(line)).collect::<Vec<_>>().join("\n"));
+        parts.push(
+            own.lines()
+                .map(|line| line.strip_prefix(margin).unwrap_or(line))
+                .collect::<Vec<_>>()
+                .join("\n"),
+        );
         Some((parts.join("\n\n") + "\n", self.answers(section)))
     }
 }

@@ -39,7 +39,12 @@ fn written<'a>(page: &Page<'a>, fields: &[Field<'a>], label: Label) -> Vec<&'a s
     let mut lines = Vec::new();
     for block in fields.iter().filter(|field| field.label == label && field.is_block()) {
         lines.extend(Some(block.value).filter(|value| !is_placeholder(value)));
-        lines.extend(page.lines(block.below()).map(|(_, line)| line).filter(real).map(|line| unquoted(line.text)));
+        lines.extend(
+            page.lines(block.below())
+                .map(|(_, line)| line)
+                .filter(real)
+                .map(|line| unquoted(line.text)),
+        );
     }
     lines
 }
@@ -50,7 +55,7 @@ fn joined<'a>(lines: impl IntoIterator<Item = &'a str>) -> Option<String> {
 }
 
 /// The lines of `new` that `old` lacks, with single blank lines between them.
-fn added<'a>(old: &[&str], new: &[&'a str]) -> Option<String> {
+fn added(old: &[&str], new: &[&str]) -> Option<String> {
     let mut known: HashMap<&str, usize> = HashMap::new();
     old.iter().for_each(|line| *known.entry(line.trim()).or_default() += 1);
     let mut lines = new.to_vec();
@@ -71,7 +76,8 @@ pub fn new_question(given: &str, returned: &str) -> Option<String> {
         let page = Page::new(text);
         written(&page, &fields::scan(&page, 0..page.len(), false), Label::Questions)
     });
-    let asks = |text: &String| text.contains('?') || !depends::says_none(bullet(text).unwrap_or(text));
+    let asks =
+        |text: &String| text.contains('?') || !depends::says_none(bullet(text).unwrap_or(text));
     added(&given, &returned).filter(asks)
 }
 
@@ -92,7 +98,9 @@ fn ticks_and_prose(text: &str) -> (Vec<&str>, Vec<&str>) {
     for line in lines.into_iter().flatten() {
         match line.item() {
             Some((boxed, rest)) => ticked.extend(is_ticked(boxed).then(|| rest.trim())),
-            None if matches!(line.kind, Kind::Text | Kind::Code | Kind::Blank) => prose.push(line.text),
+            None if matches!(line.kind, Kind::Text | Kind::Code | Kind::Blank) => {
+                prose.push(line.text)
+            }
             None => {}
         }
     }
@@ -121,7 +129,9 @@ impl<'a> Document<'a> {
     /// The indentation of what is nested in a list item.
     pub(super) fn margin(&self, section: &Section) -> String {
         let line = self.page.line(section.lines.start).text;
-        let Some(content) = bullet(line).filter(|_| section.check_box.is_some()) else { return String::new() };
+        let Some(content) = bullet(line).filter(|_| section.check_box.is_some()) else {
+            return String::new();
+        };
         before(line, content).replace(|c: char| !c.is_whitespace(), " ")
     }
 
@@ -162,7 +172,8 @@ impl<'a> Document<'a> {
 
     pub(super) fn answer(&self, section: &Section<'a>, answer: &str) -> String {
         let mut splices = Splices::on(self.page.text);
-        let entry = self.entry(section, Label::Answers, self.questions_asked(section).max(1), answer);
+        let entry =
+            self.entry(section, Label::Answers, self.questions_asked(section).max(1), answer);
         if !self.ends_with(section, Label::Answers, &entry) {
             self.append(&mut splices, section, Label::Answers, &entry);
         }
@@ -178,7 +189,8 @@ impl<'a> Document<'a> {
         ticked_before.into_iter().for_each(|text| counts.entry(text).or_default().0 += 1);
         ticked.into_iter().for_each(|text| counts.entry(text).or_default().1 += 1);
         counts.retain(|_, (before, after)| after > before);
-        let (done, open): (Vec<_>, Vec<_>) = self.inner_boxes(section).partition(|(boxed, _)| is_ticked(boxed));
+        let (done, open): (Vec<_>, Vec<_>) =
+            self.inner_boxes(section).partition(|(boxed, _)| is_ticked(boxed));
         let idiom = Idiom { sample: self.page.slice(section.lines.clone()), ..Idiom::default() };
         let tick = idiom.check_box(TaskState::Done);
         for (boxed, text) in done.into_iter().chain(open) {
@@ -203,12 +215,16 @@ impl<'a> Document<'a> {
             Some(block) => {
                 // Backlog.md keeps only what is between its markers.
                 let closer = self.page.line(block.lines.end - 1);
-                block.lines.end - usize::from(closer.kind == Kind::Comment && closer.text.contains(":END"))
+                block.lines.end
+                    - usize::from(closer.kind == Kind::Comment && closer.text.contains(":END"))
             }
             None => {
                 let name = label.written(section.tongue());
                 let own = section.first.and_then(|at| self.page.line(at).level());
-                let mut blocks = section.fields.iter().filter(|field| field.is_block() && field.form == Form::Heading);
+                let mut blocks = section
+                    .fields
+                    .iter()
+                    .filter(|field| field.is_block() && field.form == Form::Heading);
                 let sibling = blocks.find_map(|block| self.page.line(block.lines.start).level());
                 let level = sibling.unwrap_or(0).max(own.unwrap_or(1) + 1);
                 lines.extend((!listed).then(String::new));

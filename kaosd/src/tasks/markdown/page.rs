@@ -249,7 +249,8 @@ pub fn indent(text: &str) -> usize {
 pub fn bullet(text: &str) -> Option<&str> {
     let text = text.trim_start();
     let (digits, rest) = span(text, |c| c.is_ascii_digit());
-    let markers: &[char] = if digits.is_empty() { &['-', '*', '+', '•', '–'] } else { &['.', ')'] };
+    let markers: &[char] =
+        if digits.is_empty() { &['-', '*', '+', '•', '–'] } else { &['.', ')'] };
     let rest = rest.strip_prefix(markers)?;
     (rest.starts_with(char::is_whitespace) || check_box(rest).is_some()).then(|| rest.trim_start())
 }

@@ -30,7 +30,12 @@ impl<'a> Document<'a> {
         times: [Option<Timestamp>; 2],
         surroundings: &dyn Surroundings,
     ) -> (String, String) {
-        let mut writer = Writer { document: self, section, splices: Splices::on(self.page.text), added: Vec::new() };
+        let mut writer = Writer {
+            document: self,
+            section,
+            splices: Splices::on(self.page.text),
+            added: Vec::new(),
+        };
         let mut path = self.place.path.to_owned();
         if self.moves() {
             let (folder, meaning) = self.folder_for(state, surroundings);
@@ -69,21 +74,30 @@ impl<'a> Document<'a> {
     }
 
     fn idiom(&self, surroundings: &dyn Surroundings) -> Idiom<'a> {
-        let mut idiom = Idiom { words: Vec::new(), sample: self.page.slice(0..self.page.len().min(2000)) };
-        let mut learn = |word: &str, state: Option<TaskState>| idiom.words.extend(state.map(|state| (state, word.into())));
+        let mut idiom =
+            Idiom { words: Vec::new(), sample: self.page.slice(0..self.page.len().min(2000)) };
+        let mut learn = |word: &str, state: Option<TaskState>| {
+            idiom.words.extend(state.map(|state| (state, word.into())))
+        };
         if self.layout == Layout::Backlog {
             let config = surroundings.backlog_config(self.place.path).unwrap_or_default();
             let config = format!("---\n{config}\n---");
             let page = super::Page::new(&config);
             let fields = super::front::fields(&page);
             for field in fields.iter().filter(|field| field.name == "statuses") {
-                super::front::list(&page, field).into_iter().for_each(|word| learn(word, words::status(word)));
+                super::front::list(&page, field)
+                    .into_iter()
+                    .for_each(|word| learn(word, words::status(word)));
             }
         }
         for section in self.sections.iter().take(50).filter(|_| self.layout.shares_file()) {
             let fields = section.labelled(Label::Status).chain(self.indexed(section));
             for (word, _) in fields.filter_map(|field| status::parts(field.value)?.word) {
-                learn(word, words::usual_status(word).filter(|state| matches!(state, Pending | Running | Done)));
+                learn(
+                    word,
+                    words::usual_status(word)
+                        .filter(|state| matches!(state, Pending | Running | Done)),
+                );
             }
         }
         idiom
@@ -101,7 +115,9 @@ impl<'a> Writer<'_, 'a> {
     fn say_in_place(&mut self, state: TaskState, idiom: &Idiom) {
         let lane = self.section.in_front(Label::Status).is_some_and(|field| field.name == "lane");
         let closed_list = self.document.layout == Layout::Backlog || lane;
-        let listed = status::as_mark(state) == state || idiom.word_for(state).is_some() || lane && state == Review;
+        let listed = status::as_mark(state) == state
+            || idiom.word_for(state).is_some()
+            || lane && state == Review;
         // If the other tool drops KAOS's field, a task that it shows as running still does not start.
         let said = if closed_list && !listed { Running } else { state };
         let written = self.say(said, true, idiom);
@@ -119,7 +135,11 @@ impl<'a> Writer<'_, 'a> {
             _ => false,
         };
         for source in &sources {
-            let said = if spelt(source) || source.origin == Origin::Aside { state } else { status::as_mark(state) };
+            let said = if spelt(source) || source.origin == Origin::Aside {
+                state
+            } else {
+                status::as_mark(state)
+            };
             let new = match source.origin {
                 Origin::Prose => continue,
                 Origin::Strike if matches!(state, Done | Cancelled) => continue,
@@ -146,7 +166,11 @@ impl<'a> Writer<'_, 'a> {
                 Tongue::Latin => "čeka",
                 Tongue::Cyrillic => "чека",
             };
-            let word = if state == Pending && like == "pending" { like.into() } else { idiom.word(state, like) };
+            let word = if state == Pending && like == "pending" {
+                like.into()
+            } else {
+                idiom.word(state, like)
+            };
             self.added.push((Label::Status, word));
         }
         state
@@ -205,21 +229,29 @@ impl<'a> Writer<'_, 'a> {
         let (page, section) = (&self.document.page, self.section);
         let framed = |[lead, middle, tail]: [&str; 3]| -> Vec<String> {
             let name = |label: Label| label.written(section.tongue());
-            self.added.iter().map(|(label, value)| format!("{lead}{}{middle}{value}{tail}", name(*label))).collect()
+            self.added
+                .iter()
+                .map(|(label, value)| format!("{lead}{}{middle}{value}{tail}", name(*label)))
+                .collect()
         };
         if let Some(key) = section.fields.first().filter(|field| field.form == Form::Front) {
             let margin = span(page.line(key.lines.start).text, char::is_whitespace).0;
             let line = |(label, value): &(Label, String)| match label {
                 Label::Own => format!("{margin}kaos_state: {value}"),
                 Label::Status => format!("{margin}status: {value}"),
-                _ => format!("{margin}{}: '{value}'", label.written(Tongue::English).to_lowercase()),
+                _ => {
+                    format!("{margin}{}: '{value}'", label.written(Tongue::English).to_lowercase())
+                }
             };
             return (page.front.end, self.added.iter().map(line).collect());
         }
         let start = section.first.map_or(0, |at| page.after(at));
         if section.check_box.is_some() {
-            let wrapped = |at: &usize| page.line(*at).kind == Kind::Text && bullet(page.line(*at).text).is_none();
-            let at = (start..section.lines.end).find(|at| !wrapped(at)).unwrap_or(section.lines.end);
+            let wrapped = |at: &usize| {
+                page.line(*at).kind == Kind::Text && bullet(page.line(*at).text).is_none()
+            };
+            let at =
+                (start..section.lines.end).find(|at| !wrapped(at)).unwrap_or(section.lines.end);
             return (at, framed([&format!("{}- ", self.document.margin(section)), ": ", ""]));
         }
         if let Some((at, frame)) = section.fields.iter().rev().find_map(|field| self.frame(field)) {
@@ -227,22 +259,25 @@ impl<'a> Writer<'_, 'a> {
         }
         let blank = |wanted: bool| wanted.then(String::new);
         let followed = page.line(start).kind != Kind::Blank;
-        let lines = blank(start > 0).into_iter().chain(framed(["**", ":** ", ""])).chain(blank(followed));
+        let lines =
+            blank(start > 0).into_iter().chain(framed(["**", ":** ", ""])).chain(blank(followed));
         (start, lines.collect())
     }
 
     /// A field's line, and the text before its name, before its value and after that.
     fn frame(&self, field: &Field<'a>) -> Option<(usize, [&'a str; 3])> {
         let (page, at) = (&self.document.page, field.lines.start);
-        let usable = field.trust == Trust::Firm && field.lines.len() == 1 && !field.value.is_empty();
+        let usable =
+            field.trust == Trust::Firm && field.lines.len() == 1 && !field.value.is_empty();
         if !usable || matches!(field.label, Label::Other | Label::Description) || field.is_block() {
             return None;
         }
         let first = self.section.fields.iter().find(|other| other.lines.start == at)?;
         let line = page.line(at).text;
         let (whole, name, value) = (page.span(line), page.span(first.name), page.span(first.value));
-        let [lead, middle, tail] = [whole.start..name.start, name.end..value.start, value.end..whole.end]
-            .map(|range| page.text.get(range).unwrap_or_default());
+        let [lead, middle, tail] =
+            [whole.start..name.start, name.end..value.start, value.end..whole.end]
+                .map(|range| page.text.get(range).unwrap_or_default());
         let tail = before(tail, tail.trim_start_matches([' ', '*', '_', '|', '\\']));
         let alone = std::ptr::eq(first, field);
         match field.form {

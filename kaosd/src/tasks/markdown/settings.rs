@@ -5,8 +5,7 @@ use proto::t;
 use super::fields::{Field, Form, Trust};
 use super::page::{Kind, bullet, check_box};
 use super::{Document, Fault, Section, depends, front};
-use crate::config::Globs;
-use crate::config::values::Span;
+use crate::config::{Globs, Span};
 use crate::tasks::ids::span;
 use crate::tasks::task::{Need, Tag, Target, Task, printable};
 use crate::tasks::words::{self, Label};
@@ -17,7 +16,12 @@ const MOST_PATTERNS: usize = 200;
 
 impl<'a> Document<'a> {
     /// Fills in `task`, whose own line is `line`, and gives the first wrong value.
-    pub(super) fn read_settings(&self, section: &Section<'a>, line: usize, task: &mut Task) -> Option<Fault> {
+    pub(super) fn read_settings(
+        &self,
+        section: &Section<'a>,
+        line: usize,
+        task: &mut Task,
+    ) -> Option<Fault> {
         task.ties.needs = self.needs(section, line);
         let ids = task.ties.needs.iter().flatten().filter_map(|need| match &need.target {
             Target::Id(id) => Some(id.clone()),
@@ -28,26 +32,36 @@ impl<'a> Document<'a> {
         let mut tags = Vec::new();
         let mut priority = None;
         let mut fault = None;
-        for field in section.fields.iter().chain(self.indexed(section)).filter(|field| counts(field)) {
+        for field in
+            section.fields.iter().chain(self.indexed(section)).filter(|field| counts(field))
+        {
             let mut tag = |tag| tags.extend(self.names(field).map(|name| (tag, name.into())));
             match field.label {
                 Label::Labels => tag(Tag::Label),
                 Label::Milestone => tag(Tag::Milestone),
                 Label::Assignee => tag(Tag::Assignee),
-                Label::Priority => priority = priority.or_else(|| words::priority(self.status_text(field))),
+                Label::Priority => {
+                    priority = priority.or_else(|| words::priority(self.status_text(field)))
+                }
                 Label::Parent => {
                     if let [Target::Id(id)] = depends::read(field.value).as_slice() {
                         task.ties.parent.get_or_insert(id.clone());
                     }
                 }
                 _ => {
-                    let wrong = self.read_setting(field, task).err().filter(|_| field.trust == Trust::Firm);
-                    fault = fault.or(wrong.map(|(message, hint)| Fault { line: field.lines.start, message, hint }));
+                    let wrong =
+                        self.read_setting(field, task).err().filter(|_| field.trust == Trust::Firm);
+                    fault = fault.or(wrong.map(|(message, hint)| Fault {
+                        line: field.lines.start,
+                        message,
+                        hint,
+                    }));
                 }
             }
         }
         let assignee = tags.iter().find(|(tag, _)| *tag == Tag::Assignee);
-        let assignee = assignee.map(|(_, name): &(Tag, Box<str>)| name.trim_start_matches('@').into());
+        let assignee =
+            assignee.map(|(_, name): &(Tag, Box<str>)| name.trim_start_matches('@').into());
         task.agent = task.agent.take().or(assignee);
         task.ties.priority = priority.unwrap_or(words::USUAL_PRIORITY);
         task.tags = tags.into();
@@ -59,13 +73,28 @@ impl<'a> Document<'a> {
         if !matches!(field.label, Agent | Model | Timeout | Review | Accept | MayChange) {
             return Ok(());
         }
-        let blank = field.lines.len() == 1 && depends::says_none(field.value) && !field.value.starts_with('`');
+        let blank = field.lines.len() == 1
+            && depends::says_none(field.value)
+            && !field.value.starts_with('`');
         if blank && !(field.label == MayChange && field.value.starts_with(['*', '.'])) {
             return Ok(());
         }
         let value = plain(field.value);
-        let wrong = |hint| (t!("tasks-bad-value", field = printable(field.name, 40), value = printable(field.value, 60)), hint);
-        let name = || Some(printable(value, LONGEST_VALUE)).filter(|name| !name.is_empty() && (field.trust == Trust::Firm || !name.contains(' ')));
+        let wrong = |hint| {
+            (
+                t!(
+                    "tasks-bad-value",
+                    field = printable(field.name, 40),
+                    value = printable(field.value, 60)
+                ),
+                hint,
+            )
+        };
+        let name = || {
+            Some(printable(value, LONGEST_VALUE)).filter(|name| {
+                !name.is_empty() && (field.trust == Trust::Firm || !name.contains(' '))
+            })
+        };
         match field.label {
             Agent => task.agent = task.agent.take().or_else(name),
             Model => task.model = task.model.take().or_else(name),
@@ -73,7 +102,10 @@ impl<'a> Document<'a> {
                 let Span(span) = value.parse().map_err(|_| wrong(t!("tasks-timeout-hint")))?;
                 task.timeout.get_or_insert(span);
             }
-            Review => task.review |= words::YES.has(value) || field.trust == Trust::Firm && !words::NO.has(value),
+            Review => {
+                task.review |=
+                    words::YES.has(value) || field.trust == Trust::Firm && !words::NO.has(value)
+            }
             Accept => {
                 let command = self.command(field).ok_or_else(|| wrong(t!("tasks-accept-hint")))?;
                 task.accept = Some(match task.accept.take() {
@@ -83,7 +115,9 @@ impl<'a> Document<'a> {
             }
             _ => {
                 task.may_change.extend(self.patterns(field));
-                if task.may_change.len() > MOST_PATTERNS || Globs::try_from(task.may_change.clone()).is_err() {
+                if task.may_change.len() > MOST_PATTERNS
+                    || Globs::try_from(task.may_change.clone()).is_err()
+                {
                     task.may_change.clear();
                     return Err(wrong(t!("tasks-globs-hint")));
                 }
@@ -95,15 +129,25 @@ impl<'a> Document<'a> {
     /// A field's value, or each entry of the list that is its value, with its line.
     fn entries(&self, field: &Field<'a>) -> Vec<(usize, &'a str)> {
         if field.form == Form::Front {
-            return front::list(&self.page, field).into_iter().map(|entry| (field.lines.start, entry)).collect();
+            return front::list(&self.page, field)
+                .into_iter()
+                .map(|entry| (field.lines.start, entry))
+                .collect();
         }
         let below = self.page.lines(field.below()).filter(|(at, line)| {
             let header = line.is_table_rule() || self.page.line(at + 1).is_table_rule();
-            matches!(line.kind, Kind::Text | Kind::Code) && !header && !line.text.trim_start().starts_with("```")
+            matches!(line.kind, Kind::Text | Kind::Code)
+                && !header
+                && !line.text.trim_start().starts_with("```")
         });
         let below = below.map(|(at, line)| {
             let text = bullet(line.text).unwrap_or(line.text.trim());
-            (at, check_box(text).filter(|(boxed, _)| !boxed.contains(char::is_numeric)).map_or(text, |(_, rest)| rest))
+            (
+                at,
+                check_box(text)
+                    .filter(|(boxed, _)| !boxed.contains(char::is_numeric))
+                    .map_or(text, |(_, rest)| rest),
+            )
         });
         [(field.lines.start, field.value)].into_iter().chain(below).collect()
     }
@@ -111,7 +155,9 @@ impl<'a> Document<'a> {
     fn names(&self, field: &Field<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
         let entries = self.entries(field).into_iter().flat_map(|(_, entry)| entry.split(','));
         let names = entries.map(|name| name.trim_matches([' ', '`', '*', '[', ']']));
-        names.filter(|name| name.len() <= LONGEST_VALUE && !depends::says_none(name)).take(MOST_PATTERNS)
+        names
+            .filter(|name| name.len() <= LONGEST_VALUE && !depends::says_none(name))
+            .take(MOST_PATTERNS)
     }
 
     fn patterns(&self, field: &Field<'a>) -> Vec<String> {
@@ -165,7 +211,9 @@ impl<'a> Document<'a> {
                 _ if field.form == Form::Front => true,
                 _ if in_front => field.trust == Trust::Firm && names_a_task(),
                 Label::Depends => true,
-                Label::Dependencies => field.trust > Trust::Stray || field.form == Form::Bold || names_a_task(),
+                Label::Dependencies => {
+                    field.trust > Trust::Stray || field.form == Form::Bold || names_a_task()
+                }
                 _ => names_a_task(),
             };
             if counts {
@@ -192,7 +240,9 @@ fn counts(field: &Field) -> bool {
     match field.form {
         Form::Heading => field.label == Label::Priority,
         Form::Column => true,
-        Form::Bold | Form::BoldBullet if matches!(field.label, Label::Accept | Label::Review) => true,
+        Form::Bold | Form::BoldBullet if matches!(field.label, Label::Accept | Label::Review) => {
+            true
+        }
         Form::Bold if field.label == Label::MayChange => true,
         _ => field.trust > Trust::Stray,
     }
@@ -202,7 +252,11 @@ fn counts(field: &Field) -> bool {
 fn plain(value: &str) -> &str {
     let value = value.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '-');
     let value = span(value, |c| !"(—<".contains(c)).0;
-    value.split(" - ").next().unwrap_or(value).trim_end_matches(|c: char| !c.is_alphanumeric() && c != ']')
+    value
+        .split(" - ")
+        .next()
+        .unwrap_or(value)
+        .trim_end_matches(|c: char| !c.is_alphanumeric() && c != ']')
 }
 
 /// The inside of the backticks that `text` starts with, if no others follow.

@@ -23,7 +23,8 @@ impl<'a> Splices<'a> {
     /// Adds lines above line `at`, with the line ends of their neighbours.
     pub fn insert(&mut self, page: &Page, at: usize, lines: &[String]) {
         let (start, end) = (page.start_of(at), page.line_end(at.saturating_sub(1)));
-        let unended = at >= page.len() && !page.text.is_empty() && !page.text.ends_with(['\n', '\r']);
+        let unended =
+            at >= page.len() && !page.text.is_empty() && !page.text.ends_with(['\n', '\r']);
         let framed = |line| if unended { format!("{end}{line}") } else { format!("{line}{end}") };
         self.changes.push((start..start, lines.iter().map(framed).collect()));
     }

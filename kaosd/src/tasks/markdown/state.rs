@@ -46,7 +46,8 @@ impl<'a> Document<'a> {
             return field.value;
         };
         let text = bullet(first.text).unwrap_or(first.text).trim();
-        let choices = below.take_while(|(_, line)| line.item().is_some() && check_box(text).is_some());
+        let choices =
+            below.take_while(|(_, line)| line.item().is_some() && check_box(text).is_some());
         choices.last().map_or(text, |(_, last)| self.page.across(text, last.text.trim_end()))
     }
 
@@ -65,27 +66,38 @@ impl<'a> Document<'a> {
     pub(super) fn sources(&self, section: &Section<'a>) -> Vec<Source<'a>> {
         let source = |origin, text, line| Source { origin, text, line, state: status::read(text) };
         let first = section.first.unwrap_or_default();
-        let mut sources: Vec<_> = section.check_box.map(|text| source(Origin::Box, text, first)).into_iter().collect();
+        let mut sources: Vec<_> =
+            section.check_box.map(|text| source(Origin::Box, text, first)).into_iter().collect();
         let in_front = section.in_front(Label::Status).is_some();
         let firm = |field: &Field| {
-            field.label == Label::Status && field.trust == Trust::Firm && (field.form == Form::Front) == in_front
+            field.label == Label::Status
+                && field.trust == Trust::Firm
+                && (field.form == Form::Front) == in_front
         };
         let mut found = section.fields.iter().any(firm);
-        let statuses = section.fields.iter().filter(|field| matches!(field.label, Label::Status | Label::State));
-        for field in statuses.filter(|field| self.layout != Layout::Backlog || field.form == Form::Front) {
+        let statuses = section
+            .fields
+            .iter()
+            .filter(|field| matches!(field.label, Label::Status | Label::State));
+        for field in
+            statuses.filter(|field| self.layout != Layout::Backlog || field.form == Form::Front)
+        {
             let mut next = source(Origin::Field, self.status_text(field), field.lines.start);
             let prominent = matches!(field.form, Form::Bold | Form::Heading | Form::Front);
             match next.state {
                 _ if firm(field) => {}
                 Some(_) if !found => found = true,
                 Some(_) if prominent || field.trust == Trust::Firm => next.origin = Origin::Aside,
-                None if field.label == Label::Status && field.trust == Trust::Likely => next.origin = Origin::Prose,
+                None if field.label == Label::Status && field.trust == Trust::Likely => {
+                    next.origin = Origin::Prose
+                }
                 _ => continue,
             }
             sources.push(next);
         }
         for &mark in section.headline.marks.iter().filter(|_| self.layout != Layout::Backlog) {
-            let struck = Source { origin: Origin::Strike, text: mark, line: first, state: Some(Cancelled) };
+            let struck =
+                Source { origin: Origin::Strike, text: mark, line: first, state: Some(Cancelled) };
             sources.push(if mark == STRIKE { struck } else { source(Origin::Mark, mark, first) });
         }
         for field in self.indexed(section).iter().filter(|field| field.label == Label::Status) {
@@ -98,12 +110,18 @@ impl<'a> Document<'a> {
     }
 
     /// The boxes inside a task that are not its status.
-    pub(super) fn inner_boxes<'s>(&'s self, section: &'s Section<'a>) -> impl Iterator<Item = (&'a str, &'a str)> + 's {
+    pub(super) fn inner_boxes<'s>(
+        &'s self,
+        section: &'s Section<'a>,
+    ) -> impl Iterator<Item = (&'a str, &'a str)> + 's {
         let mut fields = section.fields.iter().peekable();
         let mut skip_to = 0;
         self.page.lines(section.lines.clone()).filter_map(move |(at, line)| {
             while let Some(field) = fields.next_if(|field| field.lines.start <= at) {
-                if field.label == Label::Status || field.is_dependency() || field.is_block() && field.label != Label::Notes {
+                if field.label == Label::Status
+                    || field.is_dependency()
+                    || field.is_block() && field.label != Label::Notes
+                {
                     skip_to = skip_to.max(field.lines.end);
                 }
             }
@@ -120,13 +138,19 @@ impl<'a> Document<'a> {
         if written.is_none() && !self.moves() {
             let mut boxes = self.inner_boxes(section).peekable();
             let any = boxes.peek().is_some();
-            written = (any && boxes.all(|(boxed, _)| status::read(boxed) == Some(Done))).then_some(Done);
+            written =
+                (any && boxes.all(|(boxed, _)| status::read(boxed) == Some(Done))).then_some(Done);
         }
-        if let Some(own) = section.fields.iter().find(|field| field.is_own()).filter(|_| !self.moves()) {
+        if let Some(own) =
+            section.fields.iter().find(|field| field.is_own()).filter(|_| !self.moves())
+        {
             // It holds only while the status that KAOS wrote with it is still there.
-            let carrier = written == Some(Running) || written == Some(Pending) && section.check_box.is_some();
+            let carrier =
+                written == Some(Running) || written == Some(Pending) && section.check_box.is_some();
             match status::read(own.value) {
-                Some(state) if carrier || written.is_none_or(|written| written == state) => return (state, doubt),
+                Some(state) if carrier || written.is_none_or(|written| written == state) => {
+                    return (state, doubt);
+                }
                 Some(_) => {}
                 None => doubt = doubt.or_else(|| Some(unknown(own.value, own.lines.start))),
             }
@@ -173,7 +197,9 @@ fn weigh(sources: &[Source]) -> Result<Option<TaskState>, Fault> {
         let agrees = match (source.origin, source.state) {
             _ if ticked => true,
             (Origin::Field, None) => return Err(unknown(source.text, source.line)),
-            (Origin::Prose, _) if first.origin == Origin::Box => return Err(unknown(source.text, source.line)),
+            (Origin::Prose, _) if first.origin == Origin::Box => {
+                return Err(unknown(source.text, source.line));
+            }
             // A second one that is pending too may belong to a task whose heading is damaged.
             (Origin::Field, Some(said)) if field.is_some() => said == state && said != Pending,
             (Origin::Field, Some(said)) => {
@@ -183,12 +209,19 @@ fn weigh(sources: &[Source]) -> Result<Option<TaskState>, Fault> {
                 }
                 said != Done || state != Pending
             }
-            (Origin::Index, None) if state == Pending => return Err(unknown(source.text, source.line)),
+            (Origin::Index, None) if state == Pending => {
+                return Err(unknown(source.text, source.line));
+            }
             (_, said) => state != Pending || said.is_none_or(|said| said == Pending),
         };
         if !agrees {
             let (status, other) = (printable(source.text, 60), printable(first.text, 60));
-            let message = t!("tasks-two-statuses", status = status, other = other, line = (first.line + 1).to_string());
+            let message = t!(
+                "tasks-two-statuses",
+                status = status,
+                other = other,
+                line = (first.line + 1).to_string()
+            );
             return Err(Fault { line: source.line, message, hint: t!("tasks-two-statuses-hint") });
         }
     }

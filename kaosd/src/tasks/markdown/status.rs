@@ -45,7 +45,8 @@ pub fn parts(value: &str) -> Option<Parts<'_>> {
     let (boxed, rest) = check_box(bare).map_or((None, bare), |(mark, rest)| (Some(mark), rest));
     let (lead, rest) = span(rest, |c| !c.is_alphanumeric() && !"(<~".contains(c));
     let run = span(rest, is_in_phrase).0;
-    let phrase = run.split(" -").next().unwrap_or(run).trim_end_matches(|c| " \u{a0}-_".contains(c));
+    let phrase =
+        run.split(" -").next().unwrap_or(run).trim_end_matches(|c| " \u{a0}-_".contains(c));
     let mut found = Parts { boxed, emoji: find_emoji(lead), word: None, remark: rest };
     if !phrase.is_empty() {
         found.word = Some(known_start(phrase)?);
@@ -63,7 +64,9 @@ fn known_start(phrase: &str) -> Option<(&str, TaskState)> {
         phrase.match_indices(' ').take(3).find_map(|(at, _)| {
             let (word, rest) = phrase.split_at(at);
             let joined = words::BEFORE_REMARK.has(rest.split_whitespace().next()?);
-            words::status(word).filter(|state| joined && *state != Pending).map(|state| (word, state))
+            words::status(word)
+                .filter(|state| joined && *state != Pending)
+                .map(|state| (word, state))
         })
     })
 }
@@ -116,7 +119,8 @@ pub fn as_mark(state: TaskState) -> TaskState {
 
 impl Idiom<'_> {
     pub fn check_box(&self, state: TaskState) -> String {
-        let marks = words::BOXES.iter().find(|row| row.0 == as_mark(state)).map_or(" ", |row| row.1);
+        let marks =
+            words::BOXES.iter().find(|row| row.0 == as_mark(state)).map_or(" ", |row| row.1);
         let mut boxes = marks.chars().map(|mark| format!("[{mark}]"));
         let usual = boxes.clone().next().unwrap_or_default();
         boxes.find(|boxed| self.sample.contains(boxed)).unwrap_or(usual)
@@ -127,7 +131,8 @@ impl Idiom<'_> {
     }
 
     pub fn word(&self, state: TaskState, like: &str) -> String {
-        self.word_for(state).map_or_else(|| in_case_of(like, &words::status_word(state, like)), Into::into)
+        self.word_for(state)
+            .map_or_else(|| in_case_of(like, &words::status_word(state, like)), Into::into)
     }
 
     /// `value` changed as little as will make it mean `state`.

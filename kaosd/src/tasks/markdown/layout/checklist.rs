@@ -30,7 +30,15 @@ pub fn sections<'a>(page: &Page<'a>) -> Vec<Section<'a>> {
         let Some(id) = task_id(&headline, outer) else { continue };
         open.push((depth, sections.len()));
         let (first, check_box) = (Some(at), Some(check_box));
-        sections.push(Section { id, headline, first, check_box, parent, group, ..Section::default() });
+        sections.push(Section {
+            id,
+            headline,
+            first,
+            check_box,
+            parent,
+            group,
+            ..Section::default()
+        });
     }
     let mut next = page.len();
     for section in sections.iter_mut().rev() {
@@ -49,7 +57,10 @@ fn task_id<'a>(headline: &Headline<'a>, outer: Option<&Section>) -> Option<&'a s
     let counted = found.id.contains('.') || found.rest.starts_with(['.', ')', ':']);
     let shaped = match prefix {
         "" => counted || found.named,
-        _ => !prefix.contains(char::is_lowercase) && (found.id.contains('-') || found.id.len() > prefix.len() + 1),
+        _ => {
+            !prefix.contains(char::is_lowercase)
+                && (found.id.contains('-') || found.id.len() > prefix.len() + 1)
+        }
     };
     let fits = outer.is_none_or(|outer| match prefix {
         "" => found.id.contains('.') || found.sure,
@@ -64,7 +75,8 @@ fn end_of_item(page: &Page, start: usize, limit: usize) -> usize {
     let end = below.find(|(at, line)| match line.kind {
         Kind::Heading(_) | Kind::Rule => true,
         Kind::Text if indent(line.text) <= depth => {
-            let field = fields::starts_field(page, *at).is_some_and(|(label, _)| label != Label::Other);
+            let field =
+                fields::starts_field(page, *at).is_some_and(|(label, _)| label != Label::Other);
             page.line(at - 1).kind == Kind::Blank || bullet(line.text).is_some() && !field
         }
         _ => false,
@@ -92,14 +104,16 @@ pub fn outweighs(items: &[Section], headings: &[Section]) -> bool {
         return true;
     }
     let headed: HashSet<_> = headings.iter().map(|heading| ids::canonical(heading.id)).collect();
-    let unheaded = outside(items, headings).filter(|item| !headed.contains(&ids::canonical(item.id)));
+    let unheaded =
+        outside(items, headings).filter(|item| !headed.contains(&ids::canonical(item.id)));
     !headings.iter().any(Section::has_status) && unheaded.count() > headings.len()
 }
 
 /// A list of boxes beside a plan's sections gives their status, as an index table does.
 pub fn add_to_index<'a>(items: &[Section<'a>], headings: &[Section<'a>], index: &mut Index<'a>) {
     for item in outside(items, headings).filter(|item| item.is_sure()) {
-        let field = Field::new("Status", item.check_box.unwrap_or_default(), item.lines.start, Form::Plain);
+        let field =
+            Field::new("Status", item.check_box.unwrap_or_default(), item.lines.start, Form::Plain);
         index.entry(ids::canonical(item.id)).or_default().push(field);
     }
 }

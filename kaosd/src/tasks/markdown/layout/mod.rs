@@ -63,7 +63,9 @@ impl Section<'_> {
     }
 
     fn has_status(&self) -> bool {
-        self.fields.iter().any(|field| field.label == Label::Status && field.trust > Trust::Stray || field.is_own())
+        self.fields.iter().any(|field| {
+            field.label == Label::Status && field.trust > Trust::Stray || field.is_own()
+        })
     }
 
     fn has_id(&self, id: &str) -> bool {

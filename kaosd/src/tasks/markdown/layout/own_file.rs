@@ -1,9 +1,9 @@
 //! A task in a file of its own. Its ID is in the front matter, the first heading or the file's name.
 
+use crate::tasks::markdown::Section;
 use crate::tasks::markdown::fields::{self, Field, Form, Trust};
 use crate::tasks::markdown::headline::Headline;
 use crate::tasks::markdown::page::Page;
-use crate::tasks::markdown::Section;
 use crate::tasks::place::Place;
 use crate::tasks::words::{self, Label};
 use crate::tasks::{ids, limit};
@@ -16,8 +16,11 @@ fn stated<'a>(fields: &[Field<'a>], label: Label) -> Option<&'a str> {
 /// Backlog.md, or a tool that copies it.
 pub fn is_backlog(page: &Page, place: Place, front: &[Field]) -> bool {
     stated(front, Label::Id).is_some_and(|id| {
-        let named = place.stem().split_once(" - ").is_some_and(|(name, _)| name.eq_ignore_ascii_case(id));
-        named || front.iter().any(|field| field.name == "created_date") || page.text.contains("<!-- AC:BEGIN -->")
+        let named =
+            place.stem().split_once(" - ").is_some_and(|(name, _)| name.eq_ignore_ascii_case(id));
+        named
+            || front.iter().any(|field| field.name == "created_date")
+            || page.text.contains("<!-- AC:BEGIN -->")
     })
 }
 
@@ -34,17 +37,25 @@ impl<'a> Identity<'a> {
     pub fn of(page: &Page<'a>, place: Place, front: &[Field<'a>], headings: &[Section]) -> Self {
         let first = page.lines(0..page.len()).find(|(_, line)| line.level().is_some());
         let front_id = stated(front, Label::Id);
-        let titled = first.map(|(at, line)| (at, line, Headline::of(line.title()))).filter(|(at, line, headline)| {
-            let named = place.id().map(|found| found.id).or(front_id);
-            let same = headline.found.zip(named).is_some_and(|(found, id)| ids::canonical(found.id) == ids::canonical(id));
-            let peer = |other: &Section| {
-                other.first.is_some_and(|first| first != *at && page.line(first).level() <= line.level())
-            };
-            let own = same || place.folder.is_some() && headline.found.is_some();
-            let section = words::label(line.title()).0 != Label::Other;
-            (line.level() == Some(1) && !section || own) && !headings.iter().any(peer)
-        });
-        let (first, headline) = titled.map(|(at, _, headline)| (Some(at), headline)).unwrap_or_default();
+        let titled = first.map(|(at, line)| (at, line, Headline::of(line.title()))).filter(
+            |(at, line, headline)| {
+                let named = place.id().map(|found| found.id).or(front_id);
+                let same = headline
+                    .found
+                    .zip(named)
+                    .is_some_and(|(found, id)| ids::canonical(found.id) == ids::canonical(id));
+                let peer = |other: &Section| {
+                    other.first.is_some_and(|first| {
+                        first != *at && page.line(first).level() <= line.level()
+                    })
+                };
+                let own = same || place.folder.is_some() && headline.found.is_some();
+                let section = words::label(line.title()).0 != Label::Other;
+                (line.level() == Some(1) && !section || own) && !headings.iter().any(peer)
+            },
+        );
+        let (first, headline) =
+            titled.map(|(at, _, headline)| (Some(at), headline)).unwrap_or_default();
         let has_status = stated(front, Label::Status).is_some() || headings.is_empty() || {
             let start = first.map_or(0, |at| at + 1);
             let end = page.lines(start..page.len()).find(|(_, line)| line.level().is_some());
@@ -66,7 +77,8 @@ impl<'a> Identity<'a> {
         if only && named.is_some_and(|found| inner.clone().any(|inner| inner.has_id(found.id))) {
             return true;
         }
-        let repeats = |section: &Section| own_id.is_some_and(|id| section.is_sure() && section.has_id(id));
+        let repeats =
+            |section: &Section| own_id.is_some_and(|id| section.is_sure() && section.has_id(id));
         if inner.clone().any(|heading| heading.has_status() || repeats(heading)) {
             return false;
         }
@@ -74,7 +86,10 @@ impl<'a> Identity<'a> {
         let steps = !inner.any(Section::is_sure) && !items.iter().any(Section::is_sure);
         let listing = words::DOCUMENTS.has(place.topic());
         let prefixed = named.is_some_and(|found| !ids::prefix(found.id).is_empty());
-        sure || !listing && (self.front_id.is_some() || place.folder.is_some() && (steps || prefixed) || prefixed && self.has_status)
+        sure || !listing
+            && (self.front_id.is_some()
+                || place.folder.is_some() && (steps || prefixed)
+                || prefixed && self.has_status)
     }
 
     pub fn section(
@@ -98,8 +113,10 @@ impl<'a> Identity<'a> {
         fields.extend(scanned.unwrap_or_else(|| fields::scan(page, body, false)));
 
         let named = place.id();
-        let found = headline.found.filter(|found| found.sure || named.is_none_or(|named| !named.sure));
-        let stated_id = front_id.or(stated(&fields, Label::Id).filter(|id| ids::is_usable(id) && found.is_none()));
+        let found =
+            headline.found.filter(|found| found.sure || named.is_none_or(|named| !named.sure));
+        let stated_id = front_id
+            .or(stated(&fields, Label::Id).filter(|id| ids::is_usable(id) && found.is_none()));
         let id = stated_id.or(found.or(named).map(|found| found.id));
         if headline.found.is_some() && found.is_none() {
             headline = Headline { title: page.line(first?).title(), ..Headline::default() };
@@ -113,11 +130,18 @@ impl<'a> Identity<'a> {
             });
         let sure = found.or(named).is_some_and(|found| found.sure);
         let agreed = found.zip(named).is_some_and(|(found, named)| {
-            !ids::prefix(found.id).is_empty() && ids::canonical(found.id) == ids::canonical(named.id)
+            !ids::prefix(found.id).is_empty()
+                && ids::canonical(found.id) == ids::canonical(named.id)
         });
-        let document = words::DOCUMENTS.has(place.topic()) && named.is_none_or(|named| ids::prefix(named.id).is_empty());
+        let document = words::DOCUMENTS.has(place.topic())
+            && named.is_none_or(|named| ids::prefix(named.id).is_empty());
         let record = front_id.is_some_and(|id| is_record(id, place));
-        let is_task = sure || !document && (tracked || agreed || place.folder.is_some() || front_id.is_some_and(|id| ids::leading(id).is_some()));
+        let is_task = sure
+            || !document
+                && (tracked
+                    || agreed
+                    || place.folder.is_some()
+                    || front_id.is_some_and(|id| ids::leading(id).is_some()));
         section.id = id.unwrap_or(place.stem());
         let cut = (0..=limit::ID_BYTES + 1).rev().find_map(|end| section.id.get(..end));
         section.id = cut.unwrap_or_default();

@@ -7,13 +7,13 @@ use std::collections::{HashMap, HashSet};
 
 use proto::{TaskState, t};
 
+use crate::tasks::ids;
 use crate::tasks::markdown::fields::{self, Field, Form, Trust};
 use crate::tasks::markdown::headline::Headline;
 use crate::tasks::markdown::page::{Kind, Page, cells};
 use crate::tasks::markdown::{Document, Fault, Section, depends, status};
 use crate::tasks::task::{Layout, Target, printable};
 use crate::tasks::words::{self, Label};
-use crate::tasks::ids;
 
 pub type Index<'a> = HashMap<String, Vec<Field<'a>>>;
 
@@ -22,7 +22,12 @@ pub fn sections<'a>(page: &Page<'a>, index: &Index) -> Vec<Section<'a>> {
     let mut sections: Vec<_> = headings
         .filter_map(|(at, line)| {
             let headline = Headline::of(line.title());
-            Some(Section { id: headline.found?.id, headline, first: Some(at), ..Section::default() })
+            Some(Section {
+                id: headline.found?.id,
+                headline,
+                first: Some(at),
+                ..Section::default()
+            })
         })
         .collect();
     delimit(page, &mut sections);
@@ -92,7 +97,8 @@ fn tasks_among(page: &Page, sections: &[Section], index: &Index) -> Vec<bool> {
         let listed = !index.is_empty() && index.contains_key(&ids::canonical(section.id));
         evidence.status |= section.has_status() || listed;
         evidence.dependencies = evidence.dependencies || section.fields.iter().any(names_tasks);
-        evidence.boxes = evidence.boxes || page.lines(section.lines.clone()).any(|(_, line)| line.item().is_some());
+        evidence.boxes = evidence.boxes
+            || page.lines(section.lines.clone()).any(|(_, line)| line.item().is_some());
         if let Some(parent) = section.parent.and_then(|parent| holds_sure.get_mut(parent)) {
             *parent |= section.is_sure();
         }
@@ -143,7 +149,10 @@ pub fn index<'a>(page: &Page<'a>) -> Index<'a> {
         let named = cells.clone().find(|(_, (label, _))| *label == Label::Id).or(cells.next());
         let Some(found) = named.and_then(|(cell, _)| Headline::of(cell).found) else { continue };
         for (&value, &(label, name)) in row.iter().zip(&columns) {
-            if matches!(label, Label::Status | Label::Depends | Label::Dependencies | Label::Priority) {
+            if matches!(
+                label,
+                Label::Status | Label::Depends | Label::Dependencies | Label::Priority
+            ) {
                 let field = Field::new(name, value, at, Form::Column);
                 index.entry(ids::canonical(found.id)).or_default().push(field);
             }
@@ -168,9 +177,12 @@ pub(in crate::tasks::markdown) fn nameless(document: &Document) -> Vec<Fault> {
             field.label == Label::Status && status::read(field.value) == Some(TaskState::Pending)
         })
     };
-    let phase = |title: &str| words::fold(title).split(' ').any(|word| words::NOT_A_TASK.has_folded(word));
+    let phase =
+        |title: &str| words::fold(title).split(' ').any(|word| words::NOT_A_TASK.has_folded(word));
     between
-        .filter(|(at, line)| line.level() == Some(task_level) && !phase(line.title()) && pending(*at))
+        .filter(|(at, line)| {
+            line.level() == Some(task_level) && !phase(line.title()) && pending(*at)
+        })
         .map(|(line, heading)| Fault {
             line,
             message: t!("tasks-no-id", heading = printable(heading.title(), 60)),
