@@ -20,7 +20,8 @@ pub fn each_line(mut output: impl BufRead, mut take: impl FnMut(&str)) {
 
 /// `text` without escape sequences and control characters, but for tabs and line feeds.
 pub fn plain(text: &str) -> Cow<'_, str> {
-    let unwanted = |c: char| c.is_control() && c != '\n' && c != '\t';
+    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let unwanted = |c: char| c.is_control() && c != '\n' && c != '\t' || reorders(c);
     if !text.contains(unwanted) {
         return text.into();
     }

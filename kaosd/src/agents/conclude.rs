@@ -10,7 +10,7 @@ use super::account::Usage;
 use super::desk::Desk;
 use super::launch::Record;
 use super::stream::{self, Cause, Heard, Lines};
-use super::transcript::{Excerpt, clean, shortened};
+use super::transcript::{Excerpt, clean, start_of};
 use super::{Account, Conversation, Ending, Secrets, TaskCopy, Transcript};
 use super::{claude, codex, ending, word};
 use crate::config::AgentKind;
@@ -190,7 +190,7 @@ fn denials(record: &Record, heard: &Heard, slot: &Path, secrets: &Secrets) -> Ve
 }
 
 fn one_line(text: &str, characters: usize, secrets: &Secrets) -> String {
-    shortened(&clean(text, secrets).split_whitespace().collect::<Vec<_>>().join(" "), characters)
+    start_of(&clean(text, secrets).split_whitespace().collect::<Vec<_>>().join(" "), characters)
 }
 
 fn tidy_reason(mut ending: Ending, secrets: &Secrets) -> Ending {
@@ -203,7 +203,7 @@ fn tidy_reason(mut ending: Ending, secrets: &Secrets) -> Ending {
         Ending::Asked(text)
         | Ending::Blocked(text)
         | Ending::NothingToDo(text)
-        | Ending::SentBack(text) => *text = shortened(text, LONGEST_LETTER),
+        | Ending::SentBack(text) => *text = start_of(text, LONGEST_LETTER),
         _ => {}
     }
     ending

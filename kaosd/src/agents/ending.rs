@@ -108,28 +108,32 @@ pub fn heed(ending: Ending, letters: &[Letter], purpose: Purpose) -> Ending {
     if ending.is_interruption() {
         return ending;
     }
-    let all = |pick: fn(&Letter) -> Option<&String>| {
-        let mut texts: Vec<&str> =
-            letters.iter().filter_map(pick).map(|text| text.trim()).collect();
-        texts.dedup();
-        (!texts.is_empty()).then(|| texts.join("\n\n"))
-    };
-    let questions =
-        all(|letter| if let Letter::Question(text) = letter { Some(text) } else { None });
-    let objections = all(|letter| match letter {
-        Letter::Blocked(text) | Letter::SendBack(text) => Some(text),
-        _ => None,
-    });
-    if purpose == Purpose::Inspect {
-        let reasons = all(|l| if let Letter::SendBack(text) = l { Some(text) } else { None });
-        return reasons.map_or(Ending::Finished, Ending::SentBack);
+    let inspects = purpose == Purpose::Inspect;
+    let [mut questions, mut obstacles, mut idle, mut faults] = [const { Vec::new() }; 4];
+    for letter in letters {
+        match letter {
+            Letter::Question(text) => questions.push(text.trim()),
+            Letter::SendBack(text) if inspects => faults.push(text.trim()),
+            Letter::Blocked(text) | Letter::SendBack(text) => obstacles.push(text.trim()),
+            // From an inspector, that is a pass.
+            Letter::NothingToDo(_) if inspects => {}
+            Letter::NothingToDo(text) => idle.push(text.trim()),
+            Letter::Proposal(_) => {}
+        }
     }
-    let idle = all(|letter| if let Letter::NothingToDo(text) = letter { Some(text) } else { None });
-    match (questions, objections) {
-        _ if ending == Ending::OverBudget => ending,
-        (Some(questions), Some(blocked)) => Ending::Asked(format!("{blocked}\n\n{questions}")),
-        (Some(questions), None) => Ending::Asked(questions),
-        (None, Some(blocked)) => Ending::Blocked(blocked),
-        (None, None) => idle.map_or(ending, Ending::NothingToDo),
+    let joined = |mut texts: Vec<&str>| {
+        texts.dedup();
+        texts.join("\n\n")
+    };
+    if !faults.is_empty() {
+        Ending::SentBack(joined(faults))
+    } else if !questions.is_empty() {
+        Ending::Asked(joined([obstacles, questions].concat()))
+    } else if !obstacles.is_empty() {
+        Ending::Blocked(joined(obstacles))
+    } else if !idle.is_empty() {
+        Ending::NothingToDo(joined(idle))
+    } else {
+        ending
     }
 }

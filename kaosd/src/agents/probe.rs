@@ -7,7 +7,7 @@ use proto::{Error, Finding, Health, Result, t};
 
 use super::ending::login_remedy;
 use super::launch::{agent_named, job_of};
-use super::transcript::{clean, shortened};
+use super::transcript::{clean, start_of};
 use super::{Secrets, secrets};
 use crate::config::{Agent, AgentKind, Settings};
 use crate::disk;
@@ -65,7 +65,7 @@ async fn try_agent(
             (Health::Failure, t!("agent-logged-out", program = program), Some(remedy))
         }
         other => {
-            let detail = shortened(format!("{other} {reply}").trim(), 300);
+            let detail = start_of(format!("{other} {reply}").trim(), 300);
             let remedy = t!("agent-no-start-remedy", program = program);
             (Health::Failure, t!("agent-no-start", agent = name, detail = detail), Some(remedy))
         }

@@ -8,6 +8,7 @@ use proto::{Error, Result, t};
 
 use super::turn::{Brief, Purpose, Turn};
 use crate::config::AgentKind;
+use crate::text::fenced;
 
 const TEMPLATE: &str = "prompt.md";
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -105,7 +106,9 @@ fn rules(turn: &Turn) -> String {
 }
 
 fn news(turn: &Turn) -> String {
-    let quoted = |opening: String, text: &str| paragraphs([opening, fenced(text)]);
+    let quoted = |opening: String, text: &str| {
+        paragraphs([opening].into_iter().chain((!text.trim().is_empty()).then(|| fenced(text))))
+    };
     match &turn.brief {
         Brief::Start | Brief::Plan => String::new(),
         Brief::Continue => t!("prompt-continue"),
@@ -143,16 +146,6 @@ fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
 
 fn list(items: &[String]) -> String {
     items.iter().map(|item| format!("- {item}\n")).collect()
-}
-
-/// A code block that `text` cannot close.
-fn fenced(text: &str) -> String {
-    if text.trim().is_empty() {
-        return String::new();
-    }
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}\n{}\n{fence}", text.trim_end())
 }
 
 /// A file of the user's; `None` if it is missing or blank.
@@ -220,7 +213,7 @@ mod tests {
             "kaosctl ask --blocked",
             "kaosctl add",
             "test failed",
-            "````\nwant ``` 2\n````",
+            "````text\nwant ``` 2\n````",
             "- a.go",
         ] {
             assert!(prompt.contains(part), "no {part} in {prompt}");

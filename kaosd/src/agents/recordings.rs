@@ -289,15 +289,26 @@ fn an_agents_word_prevents_done_and_never_grants_it() {
 }
 
 #[test]
-fn an_inspector_rejects_only_by_saying_so() {
+fn an_inspector_passes_work_only_by_finishing_without_objection() {
     let staged = stage("claude", |turn| turn.brief = Brief::Inspect { patch: "+a".into() });
+    let ending = |name| word_for(&staged.end(Exit::Exited(1), &recording(name)).ending);
+    staged.leave(Letter::NothingToDo("All is well.".into()));
+    assert_eq!(ending("claude-success"), "finished");
+    assert_eq!(ending("claude-max-turns"), "failed");
+    assert_eq!(ending("claude-budget-exceeded"), "over_budget");
     staged.leave(Letter::Question("Why?".into()));
-    for name in ["claude-success", "claude-max-turns", "claude-budget-exceeded"] {
-        assert_eq!(staged.end(Exit::Exited(1), &recording(name)).ending, Ending::Finished);
-    }
+    assert_eq!(ending("claude-success"), "asked");
     staged.leave(Letter::SendBack("No test.".into()));
     let told = staged.end(Exit::Exited(0), &recording("claude-success"));
     assert_eq!(told.ending, Ending::SentBack("No test.".into()));
+}
+
+#[test]
+fn a_question_outlives_the_budget_of_its_turn() {
+    let staged = stage("claude", |_| {});
+    staged.leave(Letter::Question("Which port?".into()));
+    let told = staged.end(Exit::Exited(1), &recording("claude-budget-exceeded"));
+    assert_eq!(told.ending, Ending::Asked("Which port?".into()));
 }
 
 #[test]

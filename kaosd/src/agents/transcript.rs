@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::stream::{self, Lines, Step};
 use super::{Secrets, claude, codex};
 use crate::config::AgentKind;
+use crate::text::plain;
 
 /// How much is shown of a tool's call, and of what it printed.
 const LINES_SHOWN: usize = 4;
@@ -58,7 +59,7 @@ impl Transcript {
                 let room = decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default();
                 let mut decoded = String::with_capacity(room);
                 _ = decoder.decode_to_string(&bytes, &mut decoded, false);
-                shown = self.secrets.mask(&printable(&decoded));
+                shown = self.secrets.mask(&plain(&decoded));
             }
         }
         shown
@@ -83,7 +84,7 @@ fn clipped(text: &str, margin: &str, secrets: &Secrets) -> String {
     let mut lines = text.lines();
     let mut shown = String::new();
     for line in lines.by_ref().take(LINES_SHOWN) {
-        shown += &format!("{margin}{}\n", shortened(line, LINE_WIDTH));
+        shown += &format!("{margin}{}\n", start_of(line, LINE_WIDTH));
     }
     match lines.count() {
         0 => shown,
@@ -93,16 +94,10 @@ fn clipped(text: &str, margin: &str, secrets: &Secrets) -> String {
 
 /// `text` with no control sequence and no secret.
 pub(super) fn clean(text: &str, secrets: &Secrets) -> String {
-    secrets.mask(printable(&strip_str(text).to_string()).trim())
+    secrets.mask(plain(&strip_str(text).to_string()).trim())
 }
 
-fn printable(text: &str) -> String {
-    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let is_shown = |c: &char| matches!(c, '\n' | '\t') || !(c.is_control() || reorders(*c));
-    text.chars().filter(is_shown).collect()
-}
-
-pub(super) fn shortened(text: &str, characters: usize) -> String {
+pub(super) fn start_of(text: &str, characters: usize) -> String {
     match text.char_indices().nth(characters).and_then(|(end, _)| text.get(..end)) {
         Some(start) => format!("{start}…"),
         None => text.to_owned(),
