@@ -1,6 +1,5 @@
 //! Nothing of a job outlives it.
 
-use kaosd::supervise::Ending;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 

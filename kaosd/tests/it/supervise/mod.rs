@@ -1,6 +1,12 @@
 //! Jobs under the real shim, at each level of containment that this host has.
 
+mod adoption;
 mod containment;
+mod deadlines;
+mod limits;
+mod sandbox;
+mod terminal;
+mod toolchains;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,7 +14,7 @@ use std::time::{Duration, Instant};
 
 use kaosd::config::{Sandbox, Settings, Span};
 use kaosd::supervise::log::{self, Stream};
-use kaosd::supervise::{Job, Outcome, Process, Supervisor, Variables};
+use kaosd::supervise::{Ending, Job, Outcome, Process, Supervisor, Variables};
 use proto::Containment;
 use proto::paths::Paths;
 use tempfile::TempDir;
@@ -17,6 +23,7 @@ use crate::support::needs;
 
 const KAOSD: &str = env!("CARGO_BIN_EXE_kaosd");
 const LONG: Duration = Duration::from_secs(120);
+const AWAIT_GO: &str = "until [ -e go ]; do sleep 0.02; done";
 
 /// A home, a project and a state directory with one slot, all in the temporary folder.
 struct Bench {
@@ -66,6 +73,15 @@ impl Bench {
         Self::at(Containment::Subreaper, Sandbox::Off).await.unwrap()
     }
 
+    async fn sandboxed() -> Option<Self> {
+        Self::at(Containment::Subreaper, Sandbox::Required).await
+    }
+
+    /// Runs `test` on each of [`Self::all`], side by side, since they mostly wait.
+    async fn each(test: impl AsyncFn(Self)) {
+        futures_util::future::join_all(Self::all().await.into_iter().map(|it| test(it))).await;
+    }
+
     /// Each level, without and with the sandbox.
     async fn all() -> Vec<Self> {
         let mut benches = Vec::new();
@@ -105,6 +121,23 @@ impl Bench {
         (process.wait().await, output(&process))
     }
 
+    /// The output of a script that must succeed.
+    async fn sh(&self, script: &str) -> String {
+        let (outcome, output) = self.run(self.job(&format!("set -e\n{script}"))).await;
+        assert_eq!(outcome.ending, Ending::Exited(0), "{output}");
+        output
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), text).unwrap();
+    }
+
+    /// Lets a job get past [`AWAIT_GO`].
+    fn go(&self) {
+        fs::write(self.slot().join("go"), "").unwrap();
+    }
+
     /// The living processes whose working directory is the slot.
     fn processes(&self) -> Vec<i32> {
         let all = procfs::process::all_processes().unwrap().flatten();
@@ -124,6 +157,11 @@ fn record(process: &Process) -> serde_json::Value {
 
 fn shim_pid(process: &Process) -> i32 {
     record(process)["shim"].as_i64().unwrap().try_into().unwrap()
+}
+
+/// A figure of `/proc/PID/status`, in KiB.
+fn shim_memory(process: &Process, pick: fn(procfs::process::Status) -> Option<u64>) -> u64 {
+    pick(procfs::process::Process::new(shim_pid(process)).unwrap().status().unwrap()).unwrap()
 }
 
 async fn until(what: &str, condition: impl Fn() -> bool) {
