@@ -29,6 +29,7 @@ pub enum Exit {
     Success,
     /// What it reports on did not succeed.
     Unsuccessful,
+    NoDaemon,
     Interrupted,
 }
 
@@ -86,6 +87,7 @@ pub fn code(outcome: Outcome, json: bool) -> ExitCode {
     ExitCode::from(match outcome {
         Ok(Exit::Success) => 0,
         Ok(Exit::Unsuccessful) => 1,
+        Ok(Exit::NoDaemon) => 3,
         Ok(Exit::Interrupted) => 130,
         // Not 0, or `kaosctl run | head` would claim a result that it never saw.
         Err(Failure::BrokenPipe) => 141,

@@ -5,6 +5,7 @@ mod commands;
 mod context;
 mod exit;
 mod follow;
+mod service;
 mod terminal;
 mod ui;
 mod values;

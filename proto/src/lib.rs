@@ -7,6 +7,7 @@ pub mod mailbox;
 pub mod paths;
 pub mod text;
 pub mod transport;
+pub mod variables;
 mod wire;
 
 pub use error::{Error, ErrorKind, Result};

@@ -47,6 +47,7 @@ mod revert;
 mod rpc;
 mod run;
 mod search;
+mod service;
 mod show;
 mod socket;
 mod status;
@@ -86,6 +87,7 @@ commands! {
     Reload => reload,
     Stop => stop,
     Doctor => doctor,
+    Service => service,
     Ask => ask,
     Socket => socket,
     Rpc => rpc,

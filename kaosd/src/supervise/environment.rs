@@ -5,38 +5,9 @@ use std::env::{join_paths, split_paths};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use proto::variables::{fits, is_allowed};
+
 use super::{Job, Variables};
-
-/// Names and prefixes, separated by white space.
-///
-/// Left out on purpose: `CARGO_TARGET_DIR`, `VIRTUAL_ENV`, `GOWORK` and their like, with which a
-/// check could pass on another tree's files; `GIT_DIR` and its kin; and all that reaches a
-/// service manager, a desktop or an SSH agent.
-const ALLOWED: &str = "
-    HOME USER LOGNAME SHELL TMPDIR TZ TZDIR LANG LANGUAGE LC_* LOCALE_ARCHIVE TERM TERMINFO* COLORTERM
-    XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_CONFIG_DIRS XDG_DATA_DIRS
-    HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
-    SSL_CERT_FILE SSL_CERT_DIR NIX_SSL_CERT_FILE CURL_CA_BUNDLE REQUESTS_CA_BUNDLE
-    GIT_SSL_CAINFO GIT_SSL_CAPATH GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM
-    CC CXX AR LD CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH LIBRARY_PATH LD_LIBRARY_PATH PKG_CONFIG_*
-    CMAKE_PREFIX_PATH CCACHE_DIR SCCACHE_DIR NIX_CC NIX_CFLAGS_COMPILE NIX_LDFLAGS NIX_PATH
-    CARGO_HOME CARGO_BUILD_JOBS CARGO_INCREMENTAL CARGO_HTTP_* CARGO_NET_* RUSTUP_* RUSTFLAGS
-    RUSTDOCFLAGS RUST_BACKTRACE
-    GOROOT GOPATH GOCACHE GOMODCACHE GOPROXY GONOPROXY GOPRIVATE GOSUMDB GONOSUMDB GOFLAGS GOENV
-    GOTOOLCHAIN GOEXPERIMENT GOMAXPROCS CGO_*
-    NODE_EXTRA_CA_CERTS NODE_OPTIONS NVM_DIR FNM_DIR VOLTA_HOME PNPM_HOME BUN_INSTALL DENO_DIR
-    COREPACK_* YARN_CACHE_FOLDER PLAYWRIGHT_BROWSERS_PATH
-    npm_config_registry npm_config_cache npm_config_cafile npm_config_offline
-    NPM_CONFIG_REGISTRY NPM_CONFIG_CACHE NPM_CONFIG_CAFILE NPM_CONFIG_OFFLINE
-    PYENV_ROOT PYENV_VERSION PYTHONDONTWRITEBYTECODE PYTHONUNBUFFERED PYTHONUTF8
-    PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_NO_INDEX PIP_FIND_LINKS PIP_CERT PIP_TRUSTED_HOST
-    PIP_CACHE_DIR PIP_CONFIG_FILE PIP_DEFAULT_TIMEOUT PIP_DISABLE_PIP_VERSION_CHECK
-    UV_CACHE_DIR UV_DEFAULT_INDEX UV_INDEX UV_INDEX_URL UV_NATIVE_TLS UV_OFFLINE UV_PYTHON_INSTALL_DIR
-    JAVA_HOME GRADLE_USER_HOME MAVEN_OPTS ANDROID_HOME DOTNET_ROOT GEM_HOME GEM_PATH RBENV_ROOT
-    ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR";
-
-/// A prefix above never lets a name with one of these through.
-const SECRET_WORDS: [&str; 4] = ["TOKEN", "PASSWORD", "SECRET", "AUTH"];
 
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
@@ -66,16 +37,6 @@ pub fn for_job(daemon: &Variables, project: &Path, job: &Job) -> Variables {
 pub fn find_program(name: &str, env: &Variables, directory: &Path) -> Option<PathBuf> {
     let path = env.get("PATH").map_or(OsStr::new(DEFAULT_PATH), OsString::as_os_str);
     which::which_in(name, Some(path), directory).ok()
-}
-
-/// Whether a variable's name is the one in `pattern`, which may end in `*`.
-pub fn fits(pattern: &str, name: &str) -> bool {
-    pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix))
-}
-
-fn is_allowed(name: &str) -> bool {
-    ALLOWED.split_ascii_whitespace().any(|pattern| fits(pattern, name))
-        && !SECRET_WORDS.iter().any(|word| name.contains(word))
 }
 
 /// Whether any path in `value` does, be it one of a list or part of a flag such as `-I/path`.

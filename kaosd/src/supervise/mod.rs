@@ -35,13 +35,13 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use environment::fits;
 use host::Host;
 pub use outcome::{Ending, Outcome};
 use plan::{Caps, Plan, Started, Timing};
 pub use process::Process;
 use procs::Mark;
 use proto::paths::Paths;
+pub use proto::variables::fits;
 use proto::{Containment, Error, Result, t};
 pub use sandbox::refused_write;
 use tokio::io::AsyncReadExt;

@@ -36,7 +36,7 @@ const CREDENTIALS: &str = "
     $CARGO_HOME/credentials $CARGO_HOME/credentials.toml
     $XDG_CONFIG_HOME/gh $XDG_CONFIG_HOME/glab-cli $XDG_CONFIG_HOME/hub $XDG_CONFIG_HOME/gcloud
     $XDG_CONFIG_HOME/git/credentials $XDG_CONFIG_HOME/op $XDG_CONFIG_HOME/rclone
-    $XDG_CONFIG_HOME/sops $XDG_CONFIG_HOME/containers/auth.json $XDG_CONFIG_HOME/kaos
+    $XDG_CONFIG_HOME/sops $XDG_CONFIG_HOME/containers/auth.json ~/.config/kaos
     $XDG_CONFIG_HOME/google-chrome $XDG_CONFIG_HOME/chromium $XDG_CONFIG_HOME/pypoetry/auth.toml
     $XDG_DATA_HOME/keyrings $XDG_DATA_HOME/kwalletd $XDG_DATA_HOME/uv/credentials
     $XDG_CACHE_HOME/huggingface/token $XDG_CACHE_HOME/huggingface/stored_tokens
