@@ -3,9 +3,14 @@
 pub mod agents;
 pub mod api;
 pub mod config;
+pub mod daemon;
 pub mod disk;
+pub mod engine;
 pub mod land;
+pub mod report;
 pub mod rpc;
+pub mod runs;
+pub mod schedule;
 pub mod service;
 pub mod supervise;
 pub mod tasks;

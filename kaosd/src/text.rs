@@ -43,6 +43,18 @@ pub fn code(text: &str) -> String {
     format!("`{}{}`", &line[..end], if end < line.len() { "…" } else { "" })
 }
 
+/// `text` as one line of markdown with no link, image or HTML. Its inline code stays code.
+pub fn inline(text: &str) -> String {
+    let mut line = plain(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    if line.contains("``") || line.matches('`').count() % 2 == 1 {
+        line = line.replace('`', "'");
+    }
+    let escaped = |part: &str| part.replace('\\', "\\\\").replace('<', "\\<").replace('[', "\\[");
+    let parts = line.split('`').enumerate();
+    let parts = parts.map(|(at, part)| if at % 2 == 0 { escaped(part) } else { part.to_owned() });
+    parts.collect::<Vec<_>>().join("`")
+}
+
 /// The first few of `names` as inline code, and how many more there are.
 pub fn listed(names: &[impl AsRef<str>]) -> String {
     let shown: Vec<_> = names.iter().take(MOST_NAMES).map(|name| code(name.as_ref())).collect();
@@ -88,6 +100,12 @@ mod tests {
     fn names_stay_on_one_line_and_lists_stay_short() {
         assert_eq!(code("a`\n# b"), "`a' # b`");
         assert_eq!(listed(&["x"; 10]).matches("`x`").count(), MOST_NAMES);
+    }
+
+    #[test]
+    fn a_reason_cannot_add_lines_links_or_markup() {
+        assert_eq!(inline("a\n# b ![c](d) <e> `<f>`"), r"a # b !\[c](d) \<e> `<f>`");
+        assert_eq!(inline(r"\`<a>` ``<b>`"), r"\\'\<a>' ''\<b>'");
     }
 
     #[test]

@@ -3,8 +3,10 @@
 
 mod dispatch;
 mod http;
+mod methods;
 mod request;
 
 pub use dispatch::{Answer, Dispatcher, Feed, Session, refusal};
 pub use http::route;
+pub use methods::dispatcher;
 pub use request::{Message, too_long};

@@ -52,6 +52,10 @@ impl Source {
         Self { project: project.to_owned(), fixed: environment.chain(flags).collect() }
     }
 
+    pub fn files_only(project: &Path) -> Self {
+        Self { project: project.to_owned(), fixed: Vec::new() }
+    }
+
     pub fn load(&self) -> Result<Loaded> {
         let bytes = disk::read_if_present(&self.project.join(SETTINGS_FILE))?.unwrap_or_default();
         if bytes.len() > LARGEST_FILE {

@@ -90,6 +90,12 @@ impl Default for Settings {
     }
 }
 
+impl Settings {
+    pub fn push_remote(&self) -> Option<&str> {
+        self.push.as_ref()?.name()
+    }
+}
+
 /// Which tasks start by themselves. An empty list selects all.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -24,6 +24,7 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use crate::api::{self, Dispatcher};
+use crate::engine::Handle;
 
 /// How long a refused client has to ask and hear why, and a stopping daemon to finish its replies.
 const MOMENT: Duration = Duration::from_secs(3);
@@ -48,13 +49,10 @@ struct Server {
 }
 
 /// Serves until `shutdown`, then finishes the replies that it owes.
-pub async fn serve_with(
-    listener: Listener,
-    dispatcher: Dispatcher,
-    is_inside_run: impl Fn(u32) -> bool,
-    shutdown: CancellationToken,
-) {
-    Server { dispatcher, limits: LIMITS, shutdown }.run(listener, is_inside_run).await;
+pub async fn serve(listener: Listener, engine: Handle, shutdown: CancellationToken) {
+    let supervisor = engine.supervisor().clone();
+    let server = Server { dispatcher: api::dispatcher(engine), limits: LIMITS, shutdown };
+    server.run(listener, move |pid| supervisor.is_inside_run(pid)).await;
 }
 
 impl Server {

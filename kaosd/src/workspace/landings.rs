@@ -5,9 +5,10 @@
 //! of a large shared one, so the cost of a landing does not grow with their number.
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 
-use proto::Result;
+use proto::{Error, Result};
 
 use super::git::records;
 use super::ids::abbreviated;
@@ -21,6 +22,7 @@ const SHORT_WALK: usize = 32;
 const RECENT_ENTRIES: usize = 128;
 /// How many reverts are followed for one answer.
 const MOST_REVERTS: usize = 256;
+const FLOOR_NOTE: &str = "before-landings.json";
 
 #[derive(Debug, Clone, Default)]
 pub struct Landings {
@@ -146,15 +148,47 @@ impl Repo {
     /// What has landed by now. `known` is the last answer, or the default.
     pub async fn landings(&self, target: &Branch, known: &Landings) -> Result<Landings> {
         let (target, known) = (target.clone(), known.clone());
-        self.job(move |core| core.landings(&target, known)).await
+        self.job(move |core| {
+            let (landings, newest) = core.landings(&target, known)?;
+            // Records what only the target shows so far: a revert by the user, or a landing whose
+            // daemon died before it could record it.
+            if let Some(newest) = newest.filter(|_| landings.any()) {
+                let _moving = core.moving();
+                core.record_landed(&newest);
+            }
+            Ok(landings)
+        })
+        .await
+    }
+}
+
+impl Landings {
+    /// For a reader that holds no lock: nothing is written to the repository or to `state_dir`.
+    /// The target is by default the branch that is checked out.
+    pub async fn peek(project: &Path, state_dir: &Path, target: Option<Branch>) -> Result<Self> {
+        let scratch = tempfile::tempdir().map_err(Error::at(std::env::temp_dir()))?;
+        // Without the note the search only takes longer.
+        _ = std::fs::copy(state_dir.join(FLOOR_NOTE), scratch.path().join(FLOOR_NOTE));
+        let repo = Repo::open(project, scratch.path()).await?;
+        match target.or(repo.current_branch().await?) {
+            Some(target) => {
+                repo.job(move |core| Ok(core.landings(&target, Self::default())?.0)).await
+            }
+            None => Ok(Self::default()),
+        }
     }
 }
 
 impl Core {
-    fn landings(&self, target: &Branch, mut landings: Landings) -> Result<Landings> {
+    /// Also gives the newest commit that added to them.
+    fn landings(
+        &self,
+        target: &Branch,
+        mut landings: Landings,
+    ) -> Result<(Landings, Option<CommitId>)> {
         let tip = self.objects.resolve(&target.full_name())?;
         if landings.tip.as_ref() == Some(&tip) {
-            return Ok(landings);
+            return Ok((landings, None));
         }
         let added = match (landings.tip.replace(tip.clone()).flatten(), &tip) {
             (Some(old), Some(tip)) => self.commits_added(&old, tip)?,
@@ -184,13 +218,7 @@ impl Core {
             }
         }
         landings.add(news);
-        // Records what only the target shows so far: a revert by the user, or a landing whose
-        // daemon died before it could record it.
-        if let Some(newest) = newest.filter(|_| landings.any()) {
-            let _moving = self.moving();
-            self.record_landed(&newest);
-        }
-        Ok(landings)
+        Ok((landings, newest))
     }
 
     /// `None` if `tip` does not descend from `old`.
@@ -212,7 +240,7 @@ impl Core {
     /// Searches all of the target's history that can have a landing. A commit from before the
     /// first one is noted, so that a long history is read only at the first start.
     fn search_history(&self, tip: &CommitId) -> Result<Messages> {
-        let note = self.state_dir.join("before-landings.json");
+        let note = self.state_dir.join(FLOOR_NOTE);
         if let Ok(Some(floor)) = disk::load::<CommitId>(&note)
             && self.objects.header(floor.as_str())?.is_some()
         {

@@ -125,6 +125,11 @@ impl Repo {
         self.job(move |core| core.tip(&branch)).await
     }
 
+    /// What is checked out; `None` before its first commit.
+    pub async fn head(&self) -> Result<Option<CommitId>> {
+        self.job(|core| core.objects.resolve("HEAD")).await
+    }
+
     pub fn is_empty_base(&self, commit: &CommitId) -> bool {
         self.0.is_empty_base(commit)
     }

@@ -94,6 +94,16 @@ pub struct Digest {
     pub spending: Spending,
 }
 
+/// What `init` did. Paths are relative to the project.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Initialized {
+    pub created: Vec<String>,
+    /// They were there already, and were not touched.
+    pub kept: Vec<String>,
+    /// The commands that will check the agents' work.
+    pub checks: Vec<String>,
+}
+
 /// One thing that `doctor` tried.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
@@ -124,6 +134,8 @@ pub struct Event {
     pub task: Option<String>,
     pub title: Option<String>,
     pub message: String,
+    /// Whether it goes to the `notify` command.
+    pub needs_person: bool,
     /// The command that answers it.
     pub next: Option<String>,
 }
@@ -151,10 +163,4 @@ pub enum EventKind {
     Tasks,
     Settings,
     Stopping,
-}
-
-impl EventKind {
-    pub fn needs_person(self) -> bool {
-        matches!(self, Self::Question | Self::Review | Self::Failed | Self::Paused | Self::Finished)
-    }
 }

@@ -1,0 +1,42 @@
+//! The morning's one screen.
+
+use jiff::{SignedDuration, Timestamp, ZonedDateTime};
+use proto::{Digest, Result, TaskState, Time};
+
+use super::Handle;
+use super::views::{Viewer, history_entry};
+use crate::schedule::spending;
+
+const DEFAULT_PERIOD: SignedDuration = SignedDuration::from_hours(24);
+
+impl Handle {
+    pub async fn digest(&self, since: Option<Timestamp>) -> Result<Digest> {
+        let (world, now) = (self.world().await, ZonedDateTime::now());
+        let since =
+            since.unwrap_or(now.timestamp().checked_sub(DEFAULT_PERIOD).unwrap_or(Timestamp::MIN));
+        let viewer = Viewer::new(&world, &now);
+        let (needs_person, rest): (Vec<_>, Vec<_>) =
+            viewer.unfinished().partition(|view| view.needs_person);
+        let (running, waiting) =
+            rest.into_iter().partition(|view| view.state == TaskState::Running);
+        let landed = world.history.since(since).filter(|entry| entry.commit.is_some());
+        let mut landed: Vec<_> =
+            landed.map(|entry| history_entry(self.services(), &world, entry)).collect();
+        landed.reverse();
+        let daemon = viewer.daemon(self.services());
+        Ok(Digest {
+            since: Time(since),
+            landed,
+            needs_person,
+            running,
+            waiting,
+            holds: daemon
+                .pause
+                .into_iter()
+                .chain(daemon.agents.into_iter().filter_map(|agent| agent.pause))
+                .collect(),
+            agent_seconds: world.charges(since).fold(0.0, |sum, charge| sum + charge.seconds),
+            spending: spending(&world, since),
+        })
+    }
+}

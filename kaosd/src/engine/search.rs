@@ -1,0 +1,94 @@
+//! Finding a text in tasks, reports and the project's docs, whatever its case, accents or script.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use proto::{Error, Result, SearchHit, t};
+use walkdir::WalkDir;
+
+use super::views::in_project;
+use super::{Handle, Services};
+use crate::disk;
+use crate::schedule::World;
+use crate::tasks::{Task, fold};
+
+const MOST_HITS: usize = 500;
+const LARGEST_FILE: u64 = 8 << 20;
+const LONGEST_EXCERPT: usize = 240;
+
+impl Handle {
+    pub async fn search(&self, text: &str) -> Result<Vec<SearchHit>> {
+        let wanted = fold(text.trim());
+        if wanted.is_empty() {
+            return Err(Error::invalid(t!("engine-empty-search")));
+        }
+        let (world, docs, services) =
+            (self.world().await, self.docs().await?, self.services().clone());
+        disk::blocking(move || Ok(search(&services, &world, &docs, &wanted))).await
+    }
+
+    /// The project's markdown files outside the tasks folder, as the target has them: paths from
+    /// the top of the project. What git ignores, such as dependencies, is thereby left out.
+    pub async fn docs(&self) -> Result<Vec<String>> {
+        let (world, repo) = (self.snapshot(), &self.services().repo);
+        let Some(tip) = &world.ground.tip else { return Ok(Vec::new()) };
+        let tasks = repo.tasks_prefix(&world.settings);
+        let mut files = repo.files(tip).await?;
+        files.retain(|file| {
+            is_markdown(Path::new(file))
+                && !tasks.as_ref().is_some_and(|tasks| Path::new(file).starts_with(tasks))
+        });
+        Ok(files)
+    }
+}
+
+fn is_markdown(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
+}
+
+fn search(services: &Services, world: &World, docs: &[String], wanted: &str) -> Vec<SearchHit> {
+    let folder = &world.settings.tasks_dir;
+    // Each file's tasks, with the line from which it speaks of each.
+    let mut owners: HashMap<PathBuf, Vec<(u32, &Arc<Task>)>> = HashMap::new();
+    for task in world.tasks.iter() {
+        owners.entry(folder.join(&*task.file)).or_default().push((task.line, task));
+        owners.insert(folder.join(world.tasks.report_file(task)), vec![(0, task)]);
+    }
+    let owner = |path: &Path, line: u32| {
+        let tasks = owners.get(path)?;
+        let above = tasks.iter().filter(|(start, _)| *start <= line || tasks.len() == 1);
+        let (_, task) = above.max_by_key(|(start, _)| *start)?;
+        Some(world.tasks.qualified(task).unwrap_or_else(|| task.key.id().to_string()))
+    };
+    let in_folder = WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_map(|entry| Some(entry.ok()?.into_path()));
+    let files = in_folder
+        .filter(|path| is_markdown(path))
+        .chain(docs.iter().map(|doc| services.paths.project.join(doc)));
+    let hits = files.flat_map(|path| {
+        let hit = |(line, text): (u32, String)| SearchHit {
+            file: in_project(services, &path),
+            line,
+            text,
+            task: owner(&path, line),
+        };
+        matching_lines(&path, wanted).into_iter().map(hit).collect::<Vec<_>>()
+    });
+    hits.take(MOST_HITS).collect()
+}
+
+/// A symbolic link may lead out of the project, so only plain files are read.
+fn matching_lines(path: &Path, wanted: &str) -> Vec<(u32, String)> {
+    let is_plain =
+        path.symlink_metadata().is_ok_and(|file| file.is_file() && file.len() <= LARGEST_FILE);
+    let bytes = is_plain.then(|| std::fs::read(path).ok()).flatten().unwrap_or_default();
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    let found = (1..).zip(text.lines()).filter(|(_, line)| fold(line).contains(wanted));
+    found
+        .take(MOST_HITS)
+        .map(|(number, line)| (number, format!("{:.LONGEST_EXCERPT$}", line.trim())))
+        .collect()
+}

@@ -1,0 +1,105 @@
+//! Runs that have ended, each in a few words. Their whole records stay on disk.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use proto::{TaskState, Tokens};
+use serde::{Deserialize, Serialize};
+
+use super::{Phase, Purpose, Run, RunId};
+use crate::tasks::{Fingerprint, TaskKey};
+use crate::workspace::CommitId;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub run: RunId,
+    pub task: TaskKey,
+    pub title: String,
+    pub fingerprint: Fingerprint,
+    pub purpose: Purpose,
+    pub state: TaskState,
+    pub attempts: u32,
+    pub started: Timestamp,
+    pub finished: Timestamp,
+    pub commit: Option<CommitId>,
+    pub reason: Option<String>,
+    /// Relative to the tasks folder.
+    pub report: String,
+    pub charges: Vec<Charge>,
+    /// The task's file was away at the end, so its status is still to be written.
+    pub unwritten: bool,
+}
+
+/// What one turn used.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Charge {
+    pub at: Timestamp,
+    pub usd: Option<f64>,
+    /// A subscription paid.
+    pub notional: bool,
+    pub tokens: Tokens,
+    pub seconds: f64,
+}
+
+impl Entry {
+    /// `None` while the run is not closed.
+    pub fn of(run: &Run, unwritten: bool) -> Option<Self> {
+        let Phase::Closed { at, .. } = run.phase else { return None };
+        Some(Self {
+            run: run.id.clone(),
+            task: run.task.clone(),
+            title: run.terms.title.clone(),
+            fingerprint: run.terms.fingerprint,
+            purpose: run.purpose,
+            state: run.state(),
+            attempts: run.attempts(),
+            started: run.started,
+            finished: at,
+            commit: run.landed().map(|candidate| candidate.commit.clone()),
+            reason: run.reason(),
+            report: run.terms.report.clone(),
+            charges: run.charges().collect(),
+            unwritten,
+        })
+    }
+
+    pub fn cost_usd(&self) -> Option<f64> {
+        self.charges.iter().filter_map(|charge| charge.usd).reduce(|a, b| a + b)
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct History {
+    /// Oldest first.
+    entries: Vec<Arc<Entry>>,
+    latest: HashMap<TaskKey, Arc<Entry>>,
+}
+
+impl History {
+    pub fn push(&mut self, entry: Entry) {
+        // A daemon that died while closing a run leaves it to be closed again.
+        if self.has(&entry.task, &entry.run) {
+            return;
+        }
+        let entry = Arc::new(entry);
+        self.latest.insert(entry.task.clone(), entry.clone());
+        self.entries.push(entry);
+    }
+
+    pub fn has(&self, task: &TaskKey, run: &RunId) -> bool {
+        self.latest(task).is_some_and(|entry| entry.run == *run)
+    }
+
+    pub fn latest(&self, task: &TaskKey) -> Option<&Entry> {
+        self.latest.get(task).map(Arc::as_ref)
+    }
+
+    pub fn newest_first(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().rev().map(Arc::as_ref)
+    }
+
+    pub fn since(&self, start: Timestamp) -> impl Iterator<Item = &Entry> {
+        self.newest_first().take_while(move |entry| entry.finished >= start)
+    }
+}
