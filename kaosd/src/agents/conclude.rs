@@ -60,6 +60,8 @@ pub(super) fn account(
     let mut letters = desk.letters().unwrap_or_else(|cause| {
         vec![Letter::Blocked(t!("agent-mailbox-unreadable", cause = cause.to_string()))]
     });
+    let in_copy = copy.as_ref().and_then(|c| crate::tasks::new_question(&c.given, &c.returned));
+    letters.extend(in_copy.map(Letter::Question));
     if ending == Ending::Finished && letters.iter().all(|l| matches!(l, Letter::Proposal(_))) {
         letters.extend(last_word(record, &heard));
     }

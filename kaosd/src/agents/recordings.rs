@@ -285,6 +285,7 @@ fn an_agents_word_prevents_done_and_never_grants_it() {
     assert_eq!(word_for(&staged.end(Exit::NotStarted("no".into()), "").ending), "needs_mending");
     fs::write(staged.desk().task_file(), "# T03: A\n\n## Questions\n\nWhich port?\n").unwrap();
     let told = staged.end(Exit::Exited(0), "");
+    assert_eq!(told.ending, Ending::Asked("Which port?".into()));
     assert!(told.copy.is_some());
 }
 
