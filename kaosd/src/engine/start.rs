@@ -20,7 +20,7 @@ use crate::config::{Loaded, Source};
 use crate::disk;
 use crate::land::Queue;
 use crate::runs::{AgentHold, Memory, Phase, Records, Run};
-use crate::schedule::{Base, Ground, Open, World};
+use crate::schedule::{Ground, Open, World};
 use crate::service::Notifier;
 use crate::supervise::Supervisor;
 use crate::tasks::Store;
@@ -79,19 +79,11 @@ impl Engine {
         let target = first_target(&services, &loaded, &mut memory).await?;
         let task_files = services.store.watch();
         let world = World {
-            settings: Arc::new(loaded.settings),
-            tasks: task_files.borrow().clone(),
             runs: runs.iter().map(|run| (run.task.clone(), adopted(run))).collect(),
             history: Arc::new(history),
             memory,
-            ground: unseen_ground(target),
-            base: Base::Unknown,
             started_paused: options.paused,
-            unconsented: 0,
-            stopping: false,
-            idle: false,
-            mended: Arc::default(),
-            warnings: [].into(),
+            ..World::new(loaded.settings, task_files.borrow().clone(), Ground::unseen(target))
         };
         let (request_sender, requests) = mpsc::channel(REQUEST_BACKLOG);
         let post = mpsc::unbounded_channel();
@@ -204,17 +196,6 @@ async fn first_target(services: &Services, loaded: &Loaded, memory: &mut Memory)
     }
     (memory.target.clone())
         .ok_or_else(|| Error::invalid(t!("engine-detached")).hint(t!("engine-detached-hint")))
-}
-
-fn unseen_ground(target: Branch) -> Ground {
-    Ground {
-        target,
-        tip: None,
-        checkout: None,
-        landings: Arc::default(),
-        disk_is_low: false,
-        fault: None,
-    }
 }
 
 /// The folder is watched rather than the files, which editors replace.

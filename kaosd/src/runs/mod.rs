@@ -3,6 +3,8 @@
 //! A [`Run`] is plain data. `progress` holds the rules that move it from phase to phase, and the
 //! engine stores it before acting on it, so the next daemon can go on from any record.
 
+#[cfg(test)]
+pub mod examples;
 mod history;
 mod memory;
 mod progress;

@@ -377,3 +377,6 @@ impl Run {
         self.interrupt(Interrupt::Close(Finish::Withdrawn { state, reason }), now);
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -179,7 +179,39 @@ impl Open {
     }
 }
 
+impl Ground {
+    pub fn unseen(target: Branch) -> Self {
+        Self {
+            target,
+            tip: None,
+            checkout: None,
+            landings: Arc::default(),
+            disk_is_low: false,
+            fault: None,
+        }
+    }
+}
+
 impl World {
+    /// With no past.
+    pub fn new(settings: Settings, tasks: Arc<TaskSet>, ground: Ground) -> Self {
+        Self {
+            settings: Arc::new(settings),
+            tasks,
+            runs: BTreeMap::new(),
+            history: Arc::default(),
+            memory: Memory::default(),
+            ground,
+            base: Base::Unknown,
+            started_paused: false,
+            unconsented: 0,
+            stopping: false,
+            idle: false,
+            mended: Arc::default(),
+            warnings: BTreeMap::new(),
+        }
+    }
+
     /// The run that people are shown for a task.
     pub fn shown_run(&self, task: &TaskKey) -> Option<&Arc<Run>> {
         self.runs.get(task)?.published.as_ref()
