@@ -5,6 +5,7 @@ mod commands;
 mod context;
 mod exit;
 mod follow;
+mod kaosd;
 mod service;
 mod terminal;
 mod ui;

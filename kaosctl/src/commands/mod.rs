@@ -33,6 +33,7 @@ mod doctor;
 mod freeze;
 mod graph;
 mod history;
+mod init;
 mod logs;
 mod man;
 mod move_task;
@@ -86,6 +87,7 @@ commands! {
     Resume => resume,
     Reload => reload,
     Stop => stop,
+    Init => init,
     Doctor => doctor,
     Service => service,
     Ask => ask,

@@ -1,5 +1,3 @@
-use std::io::{self, IsTerminal};
-
 use proto::api::ApiClient;
 use proto::{TestCount, Verification, t};
 
@@ -20,9 +18,7 @@ pub struct Args {
 
 pub async fn run(args: Args, context: &Context) -> Outcome {
     let client = context.connect_patiently().await?;
-    if io::stderr().is_terminal() {
-        ui::note(&t!("cli-verifying"));
-    }
+    ui::note_on_terminal(&t!("cli-verifying"));
     let verification = client.verify(args.id).await?;
     context.show(&verification, render)?;
     Ok(Exit::success_if(verification.passed))

@@ -67,8 +67,7 @@ impl Unit {
 
     pub fn install(&self) -> Result<()> {
         let kaosctl = std::env::current_exe().map_err(Error::at("kaosctl"))?;
-        let kaosd = kaosctl.with_file_name("kaosd");
-        kaosd.metadata().map_err(Error::at(&kaosd))?;
+        let kaosd = crate::kaosd::program()?;
         let shell = std::env::vars_os().filter_map(|(name, value)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))
         });

@@ -7,7 +7,7 @@ pub mod task;
 pub mod text;
 
 use std::borrow::Cow;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 pub use page::{Page, Row};
 use serde::Serialize;
@@ -29,6 +29,13 @@ pub fn note(text: &str) {
     let mut page = Page::for_stderr();
     page.text(0, style::DIM, text);
     page.print_to_stderr();
+}
+
+/// A sign of life for a person who waits; a script has no use for it.
+pub fn note_on_terminal(text: &str) {
+    if io::stderr().is_terminal() {
+        note(text);
+    }
 }
 
 pub fn print_raw(bytes: &[u8]) -> io::Result<()> {

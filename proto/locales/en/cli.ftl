@@ -96,3 +96,15 @@ cli-asked = Noted. End your turn now; a person will reply.
 cli-sent-back = Noted. End your turn now; the work goes back to its agent.
 cli-not-in-run = kaosctl ask is for an agent, inside its run.
 cli-not-in-run-hint = To answer an agent's question: kaosctl answer ID "TEXT"
+
+cli-no-kaosd = There is no kaosd at { $path }.
+cli-no-kaosd-hint = Install kaosd and kaosctl into the same folder.
+cli-doctoring = Trying the agent, git and the checks…
+cli-init-created = Created
+cli-init-kept = Already there, and left alone
+cli-init-checks = Work lands only if these pass
+cli-init-no-checks = No checks were found, so all work will wait for your review. Name them under [[checks]] in kaos.toml.
+cli-init-next = Next
+cli-init-doctor = try the agent, git and the checks
+cli-init-start = start the daemon, in a terminal of its own
+cli-init-add = write the first task

@@ -96,3 +96,15 @@ cli-asked = Zabeleženo. Sada završi svoj potez; čovek će odgovoriti.
 cli-sent-back = Zabeleženo. Sada završi svoj potez; rad se vraća svom agentu.
 cli-not-in-run = Komanda kaosctl ask namenjena je agentu, unutar njegovog izvršavanja.
 cli-not-in-run-hint = Da odgovorite na pitanje agenta: kaosctl answer ID "TEKST"
+
+cli-no-kaosd = Nema programa kaosd na putanji { $path }.
+cli-no-kaosd-hint = Instalirajte kaosd i kaosctl u isti folder.
+cli-doctoring = Isprobavaju se agent, git i provere…
+cli-init-created = Napravljeno
+cli-init-kept = Već postoji i nije menjano
+cli-init-checks = Rad se spaja samo ako ovo prođe
+cli-init-no-checks = Nije nađena nijedna provera, pa će sav rad čekati vaš pregled. Navedite ih pod [[checks]] u kaos.toml.
+cli-init-next = Dalje
+cli-init-doctor = isprobajte agenta, git i provere
+cli-init-start = pokrenite demona, u posebnom terminalu
+cli-init-add = napišite prvi zadatak
