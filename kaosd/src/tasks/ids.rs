@@ -64,7 +64,8 @@ fn after_id(text: &str) -> Option<&str> {
 
 pub fn leading(text: &str) -> Option<Found<'_>> {
     let (word, after_word) = letters(text);
-    let number = after_word.trim_start_matches([' ', '\u{a0}', '\t', '#']);
+    let after_label = after_word.strip_prefix(" ID:").unwrap_or(after_word);
+    let number = after_label.trim_start_matches([' ', '\u{a0}', '\t', '#']);
     let spaced = number.len() < after_word.len() && word.chars().nth(1).is_some();
     let task = spaced && words::TASK.has(word);
     let named = task || spaced && words::STEP.has(word);
@@ -86,6 +87,16 @@ pub fn is_usable(id: &str) -> bool {
         && id.starts_with(char::is_alphanumeric)
         && id.chars().all(|c| c.is_alphanumeric() || "-_.‑".contains(c))
         && !id.contains("..")
+}
+
+/// A file's name as an ID: `Fix the login!` gives `Fix-the-login`.
+pub fn from_name(name: &str) -> String {
+    if is_usable(name) {
+        return name.into();
+    }
+    let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let id = words.collect::<Vec<_>>().join("-");
+    id.split_at(id.floor_char_boundary(limit::ID_BYTES)).0.into()
 }
 
 /// The same for spellings of one ID: `T01`, `t-1`, `TASK-001` and `1` all give `1`.

@@ -405,7 +405,7 @@ impl Linker<'_> {
     }
 
     fn add_words(&mut self, text: &str) -> Result<(), (String, String)> {
-        let name = if place::is_markdown(text) { place::stem(text) } else { text };
+        let name = &ids::from_name(if place::is_markdown(text) { place::stem(text) } else { text });
         let named = self
             .find(name, true)
             .ok()

@@ -215,6 +215,27 @@ impl Task {
             && fits(Tag::Assignee, &only.assignees)
     }
 
+    /// Whether both ask for the same work on the same terms.
+    pub(super) fn asks_the_same(&self, other: &Self) -> bool {
+        fn terms(task: &Task) -> impl PartialEq {
+            let needs = task
+                .ties
+                .needs
+                .as_ref()
+                .map(|needs| needs.iter().map(|need| &need.target).collect::<Vec<_>>());
+            let run = (
+                &task.agent,
+                &task.model,
+                &task.accept,
+                &task.may_change,
+                task.timeout,
+                task.review,
+            );
+            (&task.key, task.fingerprint, needs, run, task.foreign, &task.tags, task.ties.priority)
+        }
+        terms(self) == terms(other)
+    }
+
     /// Nothing more will be done about it.
     pub(super) fn is_closed(&self) -> bool {
         matches!(self.state, TaskState::Done | TaskState::Cancelled)

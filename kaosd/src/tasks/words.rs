@@ -338,6 +338,23 @@ pub fn label(text: &str) -> (Label, Tongue) {
     }
 }
 
+/// What a label with one slip of the finger may be. Either counts only if its value fits.
+pub fn misspelt(text: &str) -> Label {
+    const MEANT: [(&str, Label); 5] = [
+        ("status", Label::State),
+        ("depends on", Label::Requires),
+        ("dependencies", Label::Requires),
+        ("blocked by", Label::Requires),
+        ("zavisi od", Label::Requires),
+    ];
+    let near = |(meant, _): &(&str, Label)| {
+        meant.len().abs_diff(text.len()) <= 1
+            && meant.get(..1).zip(text.get(..1)).is_some_and(|(a, b)| a.eq_ignore_ascii_case(b))
+            && strsim::osa_distance(meant, &fold(text)) == 1
+    };
+    MEANT.into_iter().find(near).map_or(Label::Other, |(_, label)| label)
+}
+
 fn first(words: &str) -> &str {
     words.split(',').next().unwrap_or(words)
 }

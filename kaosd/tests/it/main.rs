@@ -1,6 +1,7 @@
 //! Tests of the wiring, through the real binaries. One test program keeps the build short.
 #![cfg(test)]
 
+mod corpus;
 mod main_job;
 mod supervise;
 pub mod support;

@@ -2,6 +2,8 @@ tasks-unknown-status = unknown status "{ $status }"
 tasks-unknown-status-hint = write one of: backlog, pending, running, waiting, review, done, failed, cancelled
 tasks-two-statuses = a second status, "{ $status }", beside "{ $other }" on line { $line }
 tasks-two-statuses-hint = keep one, or make them agree; if the second is another task's, mend that task's heading
+tasks-status-sign = "{ $text }" may be meant as a status, and the task has no other
+tasks-status-sign-hint = give the task a line of its own, such as "**Status:** done" or "**Status:** pending"
 tasks-empty = task { $id } is empty
 tasks-empty-hint = write what is to be done below its title
 tasks-unclosed = this code fence or comment is never closed
@@ -74,7 +76,7 @@ tasks-in-state = { $id } ({ $state ->
 tasks-landed = its work has already landed
 tasks-copy-of = another copy of the task in { $file }
 tasks-hint = hint: { $hint }
-tasks-skipped = note: { $file } holds no task (a task has an ID such as T01, or a Status)
+tasks-skipped = note: { $file } holds no task (a task starts like "## T01: Title" or "- [ ] T001 Title")
 tasks-skipped-more = note: more files with no task: { $count }
 tasks-summary = { $tasks } { $tasks ->
         [one] task

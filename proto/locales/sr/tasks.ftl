@@ -2,6 +2,8 @@ tasks-unknown-status = nepoznat status "{ $status }"
 tasks-unknown-status-hint = napišite jedan od ovih: odloženo, na čekanju, u toku, čeka odgovor, na pregledu, završeno, neuspešno, otkazano
 tasks-two-statuses = drugi status, "{ $status }", pored "{ $other }" u redu { $line }
 tasks-two-statuses-hint = zadržite jedan ili ih uskladite; ako drugi pripada drugom zadatku, ispravite naslov tog zadatka
+tasks-status-sign = "{ $text }" je možda status, a zadatak nema drugi
+tasks-status-sign-hint = dodajte zadatku poseban red, na primer "**Status:** završeno" ili "**Status:** na čekanju"
 tasks-empty = zadatak { $id } je prazan
 tasks-empty-hint = ispod naslova napišite šta treba uraditi
 tasks-unclosed = ovaj blok koda ili komentar nije zatvoren
@@ -74,7 +76,7 @@ tasks-in-state = { $id } ({ $state ->
 tasks-landed = njegov rad je već uključen u granu
 tasks-copy-of = još jedan primerak zadatka iz { $file }
 tasks-hint = savet: { $hint }
-tasks-skipped = napomena: u { $file } nema zadatka (zadatak ima oznaku kao T01, ili Status)
+tasks-skipped = napomena: u { $file } nema zadataka (zadatak počinje kao "## T01: Naslov" ili "- [ ] T001 Naslov")
 tasks-skipped-more = napomena: još fajlova bez zadatka: { $count }
 tasks-summary = { $tasks } { $tasks ->
         [one] zadatak

@@ -9,7 +9,7 @@ use super::headline::Headline;
 use super::page::{Kind, Page};
 use super::splice::Splices;
 use super::{Document, depends, fields, front};
-use crate::tasks::task::{Layout, Task, printable};
+use crate::tasks::task::{Layout, Need, Target, Task, printable};
 use crate::tasks::words::{self, Label, Tongue};
 use crate::tasks::{ids, limit};
 
@@ -110,12 +110,18 @@ impl Draft<'_> {
         body
     }
 
+    fn dependencies(&self) -> Vec<String> {
+        let spelt =
+            |name: &String| if name.contains('#') { format!("`{name}`") } else { name.clone() };
+        self.task.depends_on.iter().map(spelt).collect()
+    }
+
     fn fields(&self, status: Option<&str>) -> Vec<(Label, String)> {
         let task = self.task;
         let line = |text: &Option<String>| text.as_deref().map(|text| printable(text.trim(), 200));
         let author = line(&task.author).map(|author| author.replace([':', '*', '|', '`'], ""));
         let depends =
-            if task.depends_on.is_empty() { "—".into() } else { task.depends_on.join(", ") };
+            if task.depends_on.is_empty() { "—".into() } else { self.dependencies().join(", ") };
         let accept = task.accept.as_deref().map(str::trim).map(|command| {
             let (ticks, space) = (ticks(command, 1), if command.contains('`') { " " } else { "" });
             format!("{ticks}{space}{command}{space}{ticks}")
@@ -174,7 +180,7 @@ impl Draft<'_> {
             let (key, value) = match label {
                 Label::Depends => {
                     let ids: Vec<_> =
-                        self.task.depends_on.iter().map(|id| front::quoted(id)).collect();
+                        self.dependencies().iter().map(|id| front::quoted(id)).collect();
                     ("dependencies".into(), format!("[{}]", ids.join(", ")))
                 }
                 Label::Date if backlog => {
@@ -222,7 +228,7 @@ impl Draft<'_> {
             Some(new) if !same(&new.agent, &asked.agent) => Label::Agent,
             Some(new) if !same(&new.model, &asked.model) => Label::Model,
             Some(new) if !same(&new.accept, &asked.accept) => Label::Accept,
-            Some(new) if !new.depends_on.iter().map(|id| id.as_str()).eq(&asked.depends_on) => {
+            Some(new) if !new.ties.needs.iter().flatten().map(named).eq(&asked.depends_on) => {
                 Label::Depends
             }
             Some(new)
@@ -235,6 +241,14 @@ impl Draft<'_> {
             _ => Label::Description,
         };
         Err(cannot_add(wrong, path))
+    }
+}
+
+fn named(need: &Need) -> &str {
+    match &need.target {
+        Target::Id(id) => id.as_str(),
+        Target::Words(words) => words,
+        Target::Range(..) | Target::AllAbove => "",
     }
 }
 

@@ -120,6 +120,13 @@ impl<'a> Reader<'a> {
                     self.clause.bracketed.get_or_insert(inside);
                     after.strip_prefix(inside).unwrap_or_default()
                 }
+                '`' if let Some((name, rest)) =
+                    after.split_once('`').filter(|(name, _)| is_qualified(name))
+                    && !self.aside =>
+                {
+                    self.push(Target::Id(TaskId::new(name)));
+                    rest
+                }
                 '<' if text.starts_with("<!--") => {
                     text.split_once("-->").map_or("", |split| split.1)
                 }
@@ -146,7 +153,7 @@ impl<'a> Reader<'a> {
     /// Reads the ID, range or word that `text` starts with, and gives the rest.
     fn token(&mut self, text: &'a str, outermost: bool) -> &'a str {
         let (path, after_path) = span(text, |c| c.is_alphanumeric() || "-_./#".contains(c));
-        if path.split_once('#').is_some_and(|(file, _)| place::is_markdown(file)) && !self.aside {
+        if is_qualified(path) && !self.aside {
             self.push(Target::Id(TaskId::new(path.trim_end_matches('.'))));
             return after_path;
         }
@@ -208,6 +215,11 @@ impl<'a> Reader<'a> {
             self.targets.push(Target::Words(printable(text, 200).into()));
         }
     }
+}
+
+/// Whether `name` is `file#id`.
+fn is_qualified(name: &str) -> bool {
+    name.rsplit_once('#').is_some_and(|(file, _)| place::is_markdown(file))
 }
 
 /// The second ID of `T01-T05`, `1..3` or `T-001 through T-010`, given what follows the first.

@@ -55,6 +55,8 @@ fn is_block(label: Label, form: Form) -> bool {
 impl<'a> Field<'a> {
     pub fn new(name: &'a str, value: &'a str, at: usize, form: Form) -> Self {
         let (label, tongue) = words::label(name.split('(').next().unwrap_or(name));
+        let label =
+            if label == Label::Other && !value.is_empty() { words::misspelt(name) } else { label };
         let value = value.strip_suffix("<br>").or(value.strip_suffix('\\')).unwrap_or(value);
         let value = if value.is_empty() { value } else { trim_in_place(value) };
         Self { label, tongue, name, value, lines: at..at + 1, form, trust: Trust::Stray }
@@ -186,17 +188,34 @@ fn on_table_row<'a>(page: &Page<'a>, row: &[&'a str], at: usize, found: &mut Vec
     let known = |cell: &&str| words::label(cell).0 != Label::Other;
     let header = page.line(at + 1).is_table_rule();
     let only_row = header && cells(page.line(at + 3).text).is_none();
+    let is_pair = |name: &&str, value: &&str, notes: &[&str]| match notes {
+        [] if header => {
+            name.starts_with("**") && !value.starts_with("**")
+                || known(name) && words::status(value).is_some()
+        }
+        [] => true,
+        [_] => !header && known(name),
+        _ => false,
+    };
     match (row, cells(page.line(at + 2).text)) {
         (_, Some(values)) if only_row && row.iter().filter(|cell| known(cell)).count() > 1 => {
             let columns = row.iter().zip(values);
             found
                 .extend(columns.map(|(name, value)| Field::new(name, value, at + 2, Form::Column)));
         }
-        ([name, value], _) if !header || name.starts_with("**") && !value.starts_with("**") => {
+        ([name, value, notes @ ..], _) if is_pair(name, value, notes) => {
             found.push(Field::new(name.trim_matches(['*', '_', ':', '`']), value, at, Form::Row));
         }
         _ => {}
     }
+}
+
+/// `Status | Done`, in a table that is written without its outer bars.
+fn bare_row(text: &str) -> Option<Vec<&str>> {
+    let (name, value) = text.split_once(" | ")?;
+    let is_row =
+        !name.contains([':', '-']) && !value.contains('|') && words::label(name).0 != Label::Other;
+    is_row.then(|| vec![name.trim(), value.trim()])
 }
 
 fn on_line<'a>(page: &Page<'a>, at: usize, found: &mut Vec<Field<'a>>) {
@@ -207,7 +226,7 @@ fn on_line<'a>(page: &Page<'a>, at: usize, found: &mut Vec<Field<'a>>) {
             let (name, value) = title.split_once(':').unwrap_or(title.split_at(title.len()));
             found.push(Field::new(name, value, at, Form::Heading));
         }
-        Kind::Text => match cells(line.text) {
+        Kind::Text => match cells(line.text).or_else(|| bare_row(line.text)) {
             Some(row) => on_table_row(page, &row, at, found),
             None => on_text_line(line.text, at, found),
         },

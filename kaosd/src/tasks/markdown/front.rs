@@ -20,6 +20,7 @@ pub fn fields<'a>(page: &Page<'a>) -> Vec<Field<'a>> {
             let (label, tongue) = match words::label(name) {
                 (Label::State, tongue) => (Label::Status, tongue),
                 (Label::Requires | Label::Dependencies, tongue) => (Label::Depends, tongue),
+                (Label::Other, tongue) => (words::misspelt(name), tongue),
                 known => known,
             };
             let (value, lines) = (scalar(value), at..at + 1);

@@ -14,12 +14,14 @@ mod notes;
 mod page;
 mod restate;
 mod settings;
+mod signs;
 mod splice;
 mod state;
 mod status;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Borrow;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -52,6 +54,8 @@ pub struct Document<'a> {
 #[derive(Default)]
 struct Section<'a> {
     id: &'a str,
+    /// It has no ID, so its file's name serves as one.
+    unnumbered: bool,
     nth: u32,
     headline: Headline<'a>,
     /// The line of its heading or its box. A file of its own may have neither.
@@ -65,6 +69,7 @@ struct Section<'a> {
     has_children: bool,
     /// How many headings that are no task stand above it.
     group: u32,
+    above: Option<signs::Above>,
 }
 
 /// What is wrong at a line of the page, counted from 0.
@@ -75,6 +80,10 @@ struct Fault {
 }
 
 impl<'a> Section<'a> {
+    fn task_id(&self) -> TaskId {
+        if self.unnumbered { TaskId::new(&ids::from_name(self.id)) } else { TaskId::new(self.id) }
+    }
+
     fn labelled(&self, label: Label) -> impl Iterator<Item = &Field<'a>> + Clone {
         self.fields.iter().filter(move |field| field.label == label)
     }
@@ -143,12 +152,20 @@ impl<'a> Document<'a> {
     }
 
     fn section(&self, key: &TaskKey) -> Option<&Section<'a>> {
-        self.sections.iter().find(|section| section.id == key.id.as_str() && section.nth == key.nth)
+        self.sections.iter().find(|section| {
+            (section.unnumbered || section.id == key.id.as_str()) && section.nth == key.nth
+        })
     }
 
     fn title(&self, section: &Section) -> String {
         let stated = section.in_front(Label::Title).map(|field| front::text(&self.page, field));
         let title = stated.unwrap_or_else(|| match section.headline.title() {
+            title
+                if title.is_empty()
+                    && let Some(field) = section.labelled(Label::Title).next() =>
+            {
+                field.value.into()
+            }
             title if title.is_empty() && !self.layout.shares_file() => {
                 self.place.topic().replace(['-', '_'], " ")
             }
@@ -166,11 +183,7 @@ impl<'a> Document<'a> {
         let line = line.unwrap_or(0);
         let parent = section.parent.and_then(|parent| self.sections.get(parent));
         let mut task = Task {
-            key: TaskKey {
-                file: self.key_file.clone(),
-                id: TaskId::new(section.id),
-                nth: section.nth,
-            },
+            key: TaskKey { file: self.key_file.clone(), id: section.task_id(), nth: section.nth },
             file: self.place.path.into(),
             line: line_number(line),
             state,
@@ -210,11 +223,15 @@ impl<'a> Document<'a> {
             Some(open) if open < section.lines.end => {
                 (open, t!("tasks-unclosed"), t!("tasks-unclosed-hint"))
             }
-            _ if !ids::is_usable(section.id) => {
+            _ if !ids::is_usable(section.task_id().as_str()) => {
                 let line = section.in_front(Label::Id).map_or(line, |field| field.lines.start);
                 (line, t!("tasks-bad-id", id = printable(section.id, 60)), t!("tasks-bad-id-hint"))
             }
-            _ if empty => (line, t!("tasks-empty", id = section.id), t!("tasks-empty-hint")),
+            _ if empty => (
+                line,
+                t!("tasks-empty", id = section.task_id().to_string()),
+                t!("tasks-empty-hint"),
+            ),
             _ => return None,
         };
         Some(Fault { line, message, hint })
@@ -322,9 +339,11 @@ fn line_number(line: usize) -> u32 {
     u32::try_from(line + 1).unwrap_or(u32::MAX)
 }
 
-/// Applies `edits` to one task, and refuses if the result does not read back as it should.
+/// Applies `edits` to `before`, one of `all` the tasks in `text`. Refuses unless the result reads
+/// back with that task in its new state, and no other difference in what any task asks for.
 pub fn rewrite(
     before: &Task,
+    all: &[impl Borrow<Task>],
     text: &str,
     edits: &[Edit],
     surroundings: &dyn Surroundings,
@@ -360,8 +379,10 @@ pub fn rewrite(
     }
     let document = Document::new(&path, &text);
     let (tasks, problems) = (document.tasks(), document.problems());
-    let after = tasks.iter().find(|task| task.key == before.key);
-    if after.is_none_or(|after| (after.state, after.fingerprint) != (state, before.fingerprint)) {
+    let unharmed = |(old, new): (&Task, &Task)| {
+        old.asks_the_same(new) && new.state == if old.key == before.key { state } else { old.state }
+    };
+    if all.len() != tasks.len() || !all.iter().map(Borrow::borrow).zip(&tasks).all(unharmed) {
         return Err(refused());
     }
     Ok(Rewritten { path, text, tasks, problems })

@@ -198,15 +198,19 @@ impl<'a> Writer<'_, 'a> {
             (Some(field), Some(value)) => self.replace(field.value, value),
             (None, Some(value)) => self.added.push((label, value)),
             (Some(field), None) => {
-                let at = field.lines.start;
-                if self.section.fields.iter().filter(|other| other.lines.start == at).count() == 1 {
-                    self.splices.remove(&self.document.page, at);
+                if self.is_alone(field) {
+                    self.splices.remove(&self.document.page, field.lines.start);
                 } else {
                     self.replace(field.value, "—".into());
                 }
             }
             (None, None) => {}
         }
+    }
+
+    fn is_alone(&self, field: &Field) -> bool {
+        self.section.fields.iter().filter(|other| other.lines.start == field.lines.start).count()
+            == 1
     }
 
     fn replace(&mut self, value: &'a str, new: String) {
@@ -279,7 +283,7 @@ impl<'a> Writer<'_, 'a> {
             [whole.start..name.start, name.end..value.start, value.end..whole.end]
                 .map(|range| page.text.get(range).unwrap_or_default());
         let tail = before(tail, tail.trim_start_matches([' ', '*', '_', '|', '\\']));
-        let alone = std::ptr::eq(first, field);
+        let alone = self.is_alone(field);
         match field.form {
             Form::Row if !page.line(at + 1).is_table_rule() => Some((at, [lead, middle, tail])),
             Form::Bold | Form::BoldBullet | Form::Plain if middle.contains(':') => {

@@ -10,6 +10,7 @@ use proto::t;
 use super::fields::{Field, Form, Trust};
 use super::headline::STRIKE;
 use super::page::{Kind, bullet, check_box};
+use super::signs::Above;
 use super::{Document, Fault, Section, status};
 use crate::tasks::ids;
 use crate::tasks::task::{Layout, printable};
@@ -140,6 +141,12 @@ impl<'a> Document<'a> {
             let any = boxes.peek().is_some();
             written =
                 (any && boxes.all(|(boxed, _)| status::read(boxed) == Some(Done))).then_some(Done);
+            if let Some(Above::Column(state)) = section.above {
+                written.get_or_insert(state);
+            }
+            if written.is_none() {
+                doubt = self.sign_of_status(section);
+            }
         }
         if let Some(own) =
             section.fields.iter().find(|field| field.is_own()).filter(|_| !self.moves())

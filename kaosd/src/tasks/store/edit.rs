@@ -90,7 +90,8 @@ impl Folder {
         if edits.is_empty() {
             return Ok(Some(task));
         }
-        let new = markdown::rewrite(&task, &loaded.decoded.text, &edits, &Disk(&self.root))?;
+        let all = self.files.tasks_in(&task.file);
+        let new = markdown::rewrite(&task, all, &loaded.decoded.text, &edits, &Disk(&self.root))?;
         let moves = new.path != task.file;
         if moves {
             self.make_way(&task, &new.path)?;

@@ -123,6 +123,10 @@ impl Files {
         })
     }
 
+    pub fn tasks_in(&self, path: &str) -> &[Arc<Task>] {
+        self.files.get(path).map_or(&[], |file| &file.tasks)
+    }
+
     pub fn is_current(&self, path: &str, bytes: &[u8]) -> bool {
         self.files.get(path).is_some_and(|file| file.digest == Some(digest(bytes)))
     }

@@ -9,17 +9,21 @@ use crate::tasks::markdown::fields::{self, Field, Form};
 use crate::tasks::markdown::headline::Headline;
 use crate::tasks::markdown::page::{Kind, Page, bullet, indent};
 use crate::tasks::place::Place;
-use crate::tasks::words::Label;
+use crate::tasks::words::{self, Label};
 
 pub fn sections<'a>(page: &Page<'a>) -> Vec<Section<'a>> {
     let mut sections: Vec<Section> = Vec::new();
     // The items that a deeper line would be nested in: their depth and their place.
     let mut open: Vec<(usize, usize)> = Vec::new();
     let mut group = 0;
+    // Under such a heading, `- [ ] Task 1 is complete` names a task and is none.
+    let mut dependencies = false;
     for (at, line) in page.lines(0..page.len()) {
         if line.level().is_some() {
             group += 1;
             open.clear();
+            dependencies =
+                matches!(words::label(line.title()).0, Label::Depends | Label::Dependencies);
         }
         let Some((check_box, rest)) = line.item() else { continue };
         let depth = indent(line.text);
@@ -27,7 +31,17 @@ pub fn sections<'a>(page: &Page<'a>) -> Vec<Section<'a>> {
         let headline = Headline::of(rest);
         let parent = open.last().map(|(_, parent)| *parent);
         let outer = parent.and_then(|parent| sections.get(parent));
-        let Some(id) = task_id(&headline, outer) else { continue };
+        let next_number = || {
+            let last = sections.last()?.id.split('.').next()?.parse::<u32>().ok()?;
+            headline
+                .found
+                .map(|found| found.id)
+                .filter(|id| outer.is_none() && id.parse().ok() == last.checked_add(1))
+        };
+        let Some(id) = task_id(&headline, outer).or_else(next_number) else { continue };
+        if dependencies && headline.found.is_some_and(|found| found.named) {
+            continue;
+        }
         open.push((depth, sections.len()));
         let (first, check_box) = (Some(at), Some(check_box));
         sections.push(Section {

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 pub(super) use self::plan::nameless;
 use super::fields::Trust;
-use super::{Document, Section, front};
+use super::{Document, Section, front, signs};
 use crate::tasks::ids;
 use crate::tasks::task::Layout;
 use crate::tasks::words::Label;
@@ -35,6 +35,7 @@ pub(super) fn find_sections(document: &mut Document) {
         document.sections = items;
     } else {
         checklist::add_to_index(&items, &headings, &mut document.index);
+        signs::inherit(page, &mut headings);
         document.sections = headings;
     }
     find_parents(&mut document.sections);

@@ -31,6 +31,8 @@ pub struct Identity<'a> {
     headline: Headline<'a>,
     front_id: Option<&'a str>,
     has_status: bool,
+    /// It has a status, and is a story or has dependencies in its front matter.
+    is_tracked: bool,
 }
 
 impl<'a> Identity<'a> {
@@ -56,13 +58,19 @@ impl<'a> Identity<'a> {
         );
         let (first, headline) =
             titled.map(|(at, _, headline)| (Some(at), headline)).unwrap_or_default();
-        let has_status = stated(front, Label::Status).is_some() || headings.is_empty() || {
+        let states_status = || {
             let start = first.map_or(0, |at| at + 1);
             let end = page.lines(start..page.len()).find(|(_, line)| line.level().is_some());
-            let head = fields::scan(page, start..end.map_or(page.len(), |(at, _)| at), false);
-            stated(&head, Label::Status).is_some()
+            let end = end.map_or(page.len(), |(at, _)| at);
+            stated(front, Label::Status).is_some()
+                || words::label(page.line(end).title()).0 == Label::Status
+                || stated(&fields::scan(page, start..end, false), Label::Status).is_some()
         };
-        Self { first, headline, front_id, has_status }
+        let has_status = headings.is_empty() || states_status();
+        let story = headline.found.is_some_and(|found| found.named && !found.sure);
+        let linked = front.iter().any(Field::is_dependency) && place.id().is_some();
+        let is_tracked = (story || linked) && states_status();
+        Self { first, headline, front_id, has_status, is_tracked }
     }
 
     /// Whether the headings and boxes inside the file are mere steps of one task.
@@ -88,6 +96,7 @@ impl<'a> Identity<'a> {
         let prefixed = named.is_some_and(|found| !ids::prefix(found.id).is_empty());
         sure || !listing
             && (self.front_id.is_some()
+                || self.is_tracked
                 || place.folder.is_some() && (steps || prefixed)
                 || prefixed && self.has_status)
     }
@@ -142,9 +151,10 @@ impl<'a> Identity<'a> {
                     || agreed
                     || place.folder.is_some()
                     || front_id.is_some_and(|id| ids::leading(id).is_some()));
-        section.id = id.unwrap_or(place.stem());
-        let cut = (0..=limit::ID_BYTES + 1).rev().find_map(|end| section.id.get(..end));
-        section.id = cut.unwrap_or_default();
+        section.unnumbered = id.is_none();
+        let id = id.unwrap_or(place.stem());
+        // What is left of an ID that is too long is still too long, and is reported.
+        section.id = id.split_at(id.floor_char_boundary(2 * limit::ID_BYTES)).0;
         (is_task && !record).then_some(section)
     }
 }

@@ -164,8 +164,11 @@ pub fn index<'a>(page: &Page<'a>) -> Index<'a> {
 /// Headings beside a plan's tasks that say they are pending, and lack an ID.
 pub(in crate::tasks::markdown) fn nameless(document: &Document) -> Vec<Fault> {
     let page = &document.page;
-    let plan = document.sections.first().filter(|_| document.layout == Layout::Plan);
-    let Some(task_level) = plan.map(|first| level(page, first)) else { return Vec::new() };
+    let task_level = match document.sections.first() {
+        Some(first) if document.layout == Layout::Plan => level(page, first),
+        Some(_) => return Vec::new(),
+        None => 2,
+    };
     let starts = document.sections.iter().map(|section| section.lines.start).chain([page.len()]);
     let ends = [0].into_iter().chain(document.sections.iter().map(|section| section.lines.end));
     let between = ends.zip(starts).flat_map(|(from, to)| page.lines(from..to));

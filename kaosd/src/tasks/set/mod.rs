@@ -360,3 +360,6 @@ fn listed(mut names: impl Iterator<Item = String>, most: usize) -> String {
     shown.extend(names.next().map(|_| "…".into()));
     shown.join(", ")
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,4 @@
+mod laws;
+mod properties;
+mod reading;
+mod writing;
