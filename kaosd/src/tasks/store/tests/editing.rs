@@ -11,11 +11,8 @@ async fn an_edit_keeps_the_encoding_the_mode_and_the_link() {
     let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| -> Vec<u8> {
         text.encode_utf16().flat_map(order).collect()
     };
-    let encodings: [&dyn Fn(&str) -> Vec<u8>; 3] =
-        [&|text| text.into(), &|text| utf16(text, u16::to_le_bytes), &|text| {
-            utf16(text, u16::to_be_bytes)
-        }];
-    for encode in encodings {
+    for order in [None, Some(u16::to_le_bytes as fn(_) -> _), Some(u16::to_be_bytes)] {
+        let encode = |text: &str| order.map_or(text.into(), |order| utf16(text, order));
         let text = "\u{feff}# T1: Ж 🙂\r\n**Status:** pending  \r\nx";
         let scratch = Scratch::with(&[("../real.md", ""), (".keep", "")]).await;
         scratch.save("../real.md", encode(text));
