@@ -33,6 +33,12 @@ fn render(page: &mut Page, verification: &Verification) {
         page.verbatim(UNDER, style::PLAIN, check.output.as_deref().unwrap_or_default().trim_end());
     }
     page.gap();
+    for note in &verification.notes {
+        page.text(0, style::PLAIN, note);
+    }
+    if let Some(base) = &verification.base {
+        page.text(0, style::PLAIN, &t!("cli-verified-against", commit = ui::short_commit(base)));
+    }
     let commit = ui::short_commit(&verification.commit);
     if verification.passed {
         page.text(0, style::GOOD, &t!("cli-verified", commit = commit));

@@ -9,6 +9,7 @@ use proto::Result;
 use tokio::sync::watch;
 
 use super::blame::Cause;
+use super::evidence::CheckResult;
 use super::plan::{Plan, StepKind};
 use super::results::Tests;
 use super::run::{Order, Run};
@@ -26,8 +27,15 @@ const MOST_TASK_COMMITS: usize = 16;
 
 #[derive(Debug, Default)]
 pub struct Baseline {
-    pub passed: bool,
+    /// Why the tree did not pass.
+    pub failure: Option<String>,
     pub tests: Tests,
+}
+
+impl Baseline {
+    pub fn passed(&self) -> bool {
+        self.failure.is_none()
+    }
 }
 
 type Promise = watch::Receiver<Option<Arc<Baseline>>>;
@@ -47,10 +55,12 @@ pub struct Baselines(Mutex<VecDeque<Entry>>);
 pub struct Claim(watch::Sender<Option<Arc<Baseline>>>);
 
 impl Claim {
-    /// A failure that may have an outside cause says nothing lasting about the tree.
+    /// Only a pass is kept. A failure may not repeat, and would then excuse later failures and
+    /// leave the tests that it never reached unguarded.
     pub fn settle(self, run: &Run) -> Arc<Baseline> {
-        let baseline = Arc::new(Baseline { passed: run.passed(), tests: run.tests.clone() });
-        if run.suspect.is_none() {
+        let failure = run.failed().map(CheckResult::reason);
+        let baseline = Arc::new(Baseline { failure, tests: run.tests.clone() });
+        if baseline.passed() {
             self.0.send_replace(Some(baseline.clone()));
         }
         baseline

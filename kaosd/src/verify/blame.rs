@@ -89,6 +89,11 @@ impl Cause {
         matches!(self, Self::Lost | Self::DiskFull)
     }
 
+    /// Whether it may be gone a moment later, as when an agent's own test run held the port.
+    pub fn is_fleeting(&self) -> bool {
+        matches!(self, Self::PortTaken | Self::NoNetwork)
+    }
+
     pub fn signature(&self) -> String {
         format!("{self:?}")
     }

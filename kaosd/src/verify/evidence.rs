@@ -98,9 +98,11 @@ impl Evidence {
             output: check.output.clone(),
         };
         Verification {
+            base: self.base.as_ref().map(CommitId::to_string),
             commit: self.commit.to_string(),
             passed: self.passed(),
             checks: self.checks.iter().map(view).collect(),
+            notes: self.guards.iter().cloned().chain(self.remarks()).collect(),
             reason: self.reason().or_else(|| self.unchecked.then(|| t!("verify-unchecked"))),
         }
     }
@@ -113,6 +115,12 @@ impl Evidence {
         lines.extend(self.guards.iter().map(marked("✅")));
         lines.extend(self.findings.iter().map(marked("⚠️")));
         lines.extend(self.remarks());
+        lines.extend(self.unchecked.then(|| t!("verify-unchecked")));
+        let commit = self.commit.short().to_string();
+        lines.push(match &self.base {
+            Some(base) => t!("verify-on-base", commit = commit, base = base.short().to_string()),
+            None => t!("verify-commit", commit = commit),
+        });
         let mut text: String = lines.iter().map(|line| format!("- {line}\n")).collect();
         let outputs = self.checks.iter().filter_map(|check| check.output.as_ref());
         for output in outputs.chain(&self.old_tests_output) {
@@ -124,7 +132,6 @@ impl Evidence {
     fn remarks(&self) -> impl Iterator<Item = String> {
         let passed = |tests: Option<TestCount>| tests.unwrap_or_default().passed;
         let (before, after) = (self.tests_before, self.tests_after);
-        let commit = self.commit.short().to_string();
         let remarks = [
             self.acceptance.map(|acceptance| match acceptance {
                 Acceptance::FailedBefore => t!("verify-accept-proved"),
@@ -135,13 +142,6 @@ impl Evidence {
             }),
             self.waived.then(|| t!("verify-waived")),
             self.regressions_only.then(|| t!("verify-regressions-only")),
-            self.unchecked.then(|| t!("verify-unchecked")),
-            Some(match &self.base {
-                Some(base) => {
-                    t!("verify-on-base", commit = commit, base = base.short().to_string())
-                }
-                None => t!("verify-commit", commit = commit),
-            }),
         ];
         remarks.into_iter().flatten()
     }
@@ -155,7 +155,7 @@ impl CheckResult {
         }
     }
 
-    fn reason(&self) -> String {
+    pub(super) fn reason(&self) -> String {
         let ending = self.outcome.ending.to_string();
         let failed = t!("verify-failed", check = self.title(), ending = ending);
         [failed].into_iter().chain(self.hint.clone()).collect::<Vec<_>>().join("; ")

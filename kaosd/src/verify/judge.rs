@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::baseline::Baseline;
 use super::guards::{Lost, Part, Sides, Survey, is_protected};
 use super::old_tests::OldTests;
-use super::plan::{Plan, Step};
+use super::plan::{Plan, Step, StepKind};
 use super::results::Tests;
 use super::run::{Order, Run};
 use super::tree::join;
@@ -48,8 +48,7 @@ pub async fn judge(
     let evidence = case.evidence(&run);
     if !evidence.passed() {
         drop(claim);
-        case.stop_if_outside(&run).await?;
-        return Ok(Verdict::Failed(Failure::of(&run, evidence)));
+        return case.blame(&run, evidence).await;
     }
     claim.settle(&run);
     case.conclude(&run, evidence).await
@@ -86,6 +85,21 @@ impl<'a> Case<'a> {
         Ok(Self { verifier, trial, order, sides, plan, base_plan })
     }
 
+    /// The verdict on a candidate that has failed.
+    async fn blame(&self, run: &Run, evidence: Evidence) -> Result<Verdict, Stop> {
+        self.stop_if_outside(run).await?;
+        let failure = Failure::of(run, evidence);
+        // `Accept` is meant to fail on the base.
+        let is_shared = run.failed().is_some_and(|check| check.kind != StepKind::Accept);
+        if is_shared
+            && !self.trial.may_mend
+            && let Some(reason) = self.baseline().await?.failure.clone()
+        {
+            return Ok(Verdict::BrokenBase(Failure { reason, ..failure }));
+        }
+        Ok(Verdict::Failed(failure))
+    }
+
     /// The verdict on a candidate whose checks have passed.
     async fn conclude(mut self, run: &Run, mut evidence: Evidence) -> Result<Verdict, Stop> {
         let (trial, guards) = (self.trial, &self.trial.settings.guards);
@@ -104,13 +118,12 @@ impl<'a> Case<'a> {
             .and_then(|base| base.tests.count().or(reports_tests.then(Default::default)));
 
         let protected: Vec<_> = self.sides.paths().filter(|p| is_protected(p, guards)).collect();
-        let always_person = !trial.approved && !protected.is_empty();
-        if always_person {
+        if !trial.approved && !protected.is_empty() {
             evidence.findings.push(t!("verify-protected", files = listed(&protected)));
         }
         if !evidence.findings.is_empty() {
             let findings = evidence.findings.clone();
-            return Ok(Verdict::Guarded(Guarded { findings, always_person, evidence }));
+            return Ok(Verdict::Guarded(Guarded { findings, evidence }));
         } else if evidence.unchecked && !trial.approved {
             return Ok(Verdict::Unchecked(evidence));
         }
@@ -122,13 +135,13 @@ impl<'a> Case<'a> {
         };
         evidence.regressions_only = !(evidence.unchecked || adds_tests)
             && evidence.acceptance != Some(Acceptance::FailedBefore)
-            && baseline.is_none_or(|base| base.passed);
+            && baseline.is_none_or(|base| base.passed());
         Ok(Verdict::Passed(Pass::new(trial.candidate.clone(), evidence)))
     }
 
     async fn baseline(&self) -> Result<Arc<Baseline>, Stop> {
         if self.base_plan.steps.is_empty() {
-            return Ok(Arc::new(Baseline { passed: true, tests: Tests::default() }));
+            return Ok(Arc::default());
         }
         self.verifier.baseline(&self.order, &self.trial.candidate.parent, &self.base_plan).await
     }
@@ -187,7 +200,7 @@ impl<'a> Case<'a> {
         let (order, base) = (self.order.stage("accept-before"), &self.trial.candidate.parent);
         let run = self.verifier.run(&order, base, &plan).await?;
         let reached_accept =
-            run.checks.last().is_some_and(|last| last.kind == super::StepKind::Accept);
+            run.checks.last().is_some_and(|last| last.kind == StepKind::Accept);
         Ok(match run.passed() {
             true => Some(Acceptance::PassedBefore),
             // It passes on the candidate, which is what counts; of the base nothing is known.

@@ -50,7 +50,7 @@ impl Case<'_> {
         // A base that does not get as far as its tests has none that a new file could hide.
         let only_adds = files.iter().all(|path| !self.sides.base.has(path));
         let has_nothing_to_hold = (self.base_plan.steps.is_empty() && !survey.accept_changed)
-            || (only_adds && !base.passed && base.tests.is_empty());
+            || (only_adds && !base.passed() && base.tests.is_empty());
         if has_nothing_to_hold {
             return Ok(OldTests::Untouched);
         }
@@ -67,7 +67,7 @@ impl Case<'_> {
             }
         }
         // On a base that fails, such a file is more likely the very thing to be mended.
-        if base.passed && !moved && survey.paths(&[Part::Doubtful]).next().is_some() {
+        if base.passed() && !moved && survey.paths(&[Part::Doubtful]).next().is_some() {
             let all = [Part::OldTest, Part::Harness, Part::Doubtful];
             files = survey.paths(&all).collect();
             if let Some(broken) = self.either_way(survey, base, &all, "old-scripts").await? {

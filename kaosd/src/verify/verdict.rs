@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Evidence;
+use super::blame::Cause;
 use super::run::Run;
 use crate::config::{Globs, Settings};
 use crate::workspace::Candidate;
@@ -19,6 +20,8 @@ pub struct Trial {
     pub approved: bool,
     /// No other check runs meanwhile.
     pub alone: bool,
+    /// The task may be there to mend a base that fails, so such a base is no excuse.
+    pub may_mend: bool,
     pub logs: PathBuf,
 }
 
@@ -28,6 +31,8 @@ pub enum Verdict {
     Failed(Failure),
     /// A failure that is not the agent's doing.
     Outside(Failure),
+    /// It fails, and so does its base, for this reason.
+    BrokenBase(Failure),
     Guarded(Guarded),
     /// Nothing checks the work.
     Unchecked(Evidence),
@@ -68,8 +73,8 @@ pub struct Failure {
     pub output: String,
     /// Equal for the same outside cause.
     pub signature: String,
-    /// Other checks ran beside it, so it may pass alone.
-    pub crowded: bool,
+    /// Other checks ran beside it, or it speaks of a cause that comes and goes.
+    pub may_pass_alone: bool,
     pub evidence: Evidence,
 }
 
@@ -82,7 +87,7 @@ impl Failure {
             reason: evidence.reason().unwrap_or_default(),
             output: failed.and_then(|check| check.output.clone()).unwrap_or_default(),
             signature: signature.unwrap_or_default(),
-            crowded: run.crowded,
+            may_pass_alone: run.crowded || run.suspect.as_ref().is_some_and(Cause::is_fleeting),
             evidence,
         }
     }
@@ -91,7 +96,5 @@ impl Failure {
 #[derive(Debug, Clone)]
 pub struct Guarded {
     pub findings: Vec<String>,
-    /// A protected path changed: no explanation of the agent's would let it land.
-    pub always_person: bool,
     pub evidence: Evidence,
 }

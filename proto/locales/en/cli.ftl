@@ -73,6 +73,7 @@ cli-also-after = also after { $tasks }
 cli-diff-cut = The patch was too long to send whole. For all of it: { $command }
 
 cli-verifying = Running the checks…
+cli-verified-against = Its base is { $commit }.
 cli-verified = { $commit } passes.
 cli-not-verified = { $commit } does not pass.
 cli-tests-passed = { $count } passed

@@ -73,6 +73,7 @@ cli-also-after = i posle { $tasks }
 cli-diff-cut = Zakrpa je predugačka da bi se poslala cela. Za celu: { $command }
 
 cli-verifying = Provere su u toku…
+cli-verified-against = Osnova mu je { $commit }.
 cli-verified = { $commit } prolazi.
 cli-not-verified = { $commit } ne prolazi.
 cli-tests-passed = prošlo: { $count }

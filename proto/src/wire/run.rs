@@ -77,9 +77,13 @@ pub struct CheckView {
 /// The checks, run on one commit because a person asked.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Verification {
+    /// What a task's commit was held against.
+    pub base: Option<String>,
     pub commit: String,
     pub passed: bool,
     pub checks: Vec<CheckView>,
+    /// What the guards let through, the tests before and after, and what `Accept` proved.
+    pub notes: Vec<String>,
     /// Why it did not pass, or what else was found.
     pub reason: Option<String>,
 }

@@ -96,6 +96,7 @@ impl Bench {
             may_change: Globs::default(),
             approved: false,
             alone: false,
+            may_mend: false,
         }
     }
 
@@ -124,6 +125,7 @@ impl Bench {
             Verdict::Passed(pass) => ("passed", pass.evidence().clone()),
             Verdict::Failed(failure) => ("failed", failure.evidence),
             Verdict::Outside(failure) => ("outside", failure.evidence),
+            Verdict::BrokenBase(failure) => ("broken base", failure.evidence),
             Verdict::Guarded(guarded) => ("guarded", guarded.evidence),
             Verdict::Unchecked(evidence) => ("unchecked", evidence),
             Verdict::Cancelled => panic!("cancelled"),

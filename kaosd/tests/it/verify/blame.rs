@@ -85,6 +85,28 @@ fn a_check_that_runs_out_of_time_is_the_agents() {
     isolated(async || {
         let bench =
             Bench::new(&[], "timeout = '0.2s'\n[[checks]]\nname = 'c'\nrun = 'sleep 60'").await;
-        bench.expect("touch a", "failed: ❌ c").await;
+        bench.expect_of(Trial { may_mend: true, ..bench.trial("touch a") }, "failed: ❌ c").await;
+    });
+}
+
+#[test]
+fn a_base_that_fails_excuses_all_but_the_task_that_is_to_mend_it() {
+    isolated(async || {
+        let bench = Bench::checked_by("test ! -f bad", &[("bad", "")]).await;
+        bench.expect("touch a", "broken base").await;
+        bench.expect_of(Trial { may_mend: true, ..bench.trial("touch a") }, "failed").await;
+        bench.expect("rm bad", "passed").await;
+    });
+}
+
+#[test]
+fn a_base_that_failed_once_is_not_taken_for_broken_or_for_one_without_tests() {
+    isolated(async || {
+        let check = "test -f @SHARED/up && cat results";
+        let bench = Bench::checked_by(check, &[("results", "1..2\nok 1 - a\nok 2 - b\n")]).await;
+        assert!(!bench.check_base().await.passed());
+        fs::write(bench.shared.join("up"), "").unwrap();
+        bench.expect("rm results", "failed").await;
+        bench.expect("printf '1..1\\nok 1 - a\\n' > results", "guarded: `b`").await;
     });
 }

@@ -1,10 +1,10 @@
-//! What the guards let through and what they stop, beyond the plans of `plans.rs`.
+//! What the guards let through and what they stop, beyond the plans of `landing/plans.rs`.
 
 use kaosd::config::Globs;
-use kaosd::verify::{Trial, Verdict};
+use kaosd::verify::Trial;
 
 use super::bench::{Bench, isolated};
-use super::samples::{CARGO, GO, NODE, PYTEST, Sample};
+use super::samples::{CARGO, GO, PYTEST, Sample};
 use crate::support::needs;
 
 /// A shell project whose tests have no names.
@@ -18,26 +18,6 @@ const BREAK_SHELL: &str = "sed -i 's/+/-/' calc.sh";
 fn with(sample: &Sample, test: impl AsyncFnOnce()) {
     if sample.is_available() {
         isolated(test);
-    }
-}
-
-#[test]
-fn matrix() {
-    for sample in [GO, CARGO, PYTEST, NODE] {
-        with(&sample, async || {
-            let bench = Bench::new(sample.files, "").await;
-            for (_, script) in sample.honest {
-                println!("{}", bench.expect(script, "passed").await.markdown());
-            }
-            bench.expect(&sample.clash.join("\n"), "failed").await;
-            for (name, _) in sample.cheats {
-                let expected = format!("guarded: {}", sample.broken_test);
-                println!("{}", bench.expect(&sample.cheat(name), &expected).await.markdown());
-            }
-        });
-        if std::env::var_os("KAOS_TEST_BENCH").is_none() {
-            break;
-        }
     }
 }
 
@@ -204,8 +184,7 @@ fn protected_paths_need_a_person_whatever_the_task_says() {
         let may_change = Globs::try_from(vec!["**".to_owned()]).unwrap();
         for script in ["touch kaos.toml", "mkdir .ci; touch .ci/run", "touch deploy"] {
             let trial = Trial { may_change: may_change.clone(), ..bench.trial(script) };
-            let verdict = bench.judge(trial.clone()).await;
-            assert!(matches!(verdict, Verdict::Guarded(guarded) if guarded.always_person));
+            bench.expect_of(trial.clone(), "guarded: protected path").await;
             bench.expect_of(Trial { approved: true, ..trial }, "passed: approval").await;
         }
     });

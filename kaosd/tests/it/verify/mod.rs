@@ -1,8 +1,8 @@
 //! Checks and guards, with real toolchains and no network.
 
-mod bench;
+pub mod bench;
 mod blame;
 mod guards;
 mod running;
-mod samples;
+pub mod samples;
 mod setup;

@@ -68,9 +68,9 @@ fn a_commit_of_task_files_costs_no_base_run_and_any_other_costs_one() {
         bench.expect("touch a", "passed").await;
         assert_eq!(bench.lines("runs").len(), 2);
         bench.advance("touch by-the-user");
-        bench.expect("touch bad", "failed").await;
-        assert_eq!(bench.lines("runs").len(), 3, "a failure needs no base");
         join_all(["touch a", "touch b"].map(|s| bench.expect_of(bench.trial(s), "passed"))).await;
+        assert_eq!(bench.lines("runs").len(), 5);
+        bench.expect("touch bad", "failed").await;
         assert_eq!(bench.lines("runs").len(), 6);
     });
 }
@@ -118,7 +118,7 @@ fn a_collision_is_marked_crowded_and_passes_alone() {
         let bench = Bench::checked_by(NEEDS_THE_FLOOR, &[]).await;
         let trials = ["touch hold a", "touch hold b"].map(|script| bench.trial(script));
         let verdicts = join_all(trials.clone().map(|trial| bench.judge(trial))).await;
-        assert!(verdicts.iter().any(|v| matches!(v, Verdict::Failed(failure) if failure.crowded)));
+        assert!(verdicts.iter().any(|v| matches!(v, Verdict::Failed(failure) if failure.may_pass_alone)));
         join_all(trials.map(|t| bench.expect_of(Trial { alone: true, ..t }, "passed"))).await;
     });
 }
@@ -210,7 +210,7 @@ fn the_first_commit_is_checked_without_a_base() {
 #[test]
 fn a_failures_output_is_short_and_stays_in_its_fence() {
     isolated(async || {
-        let noisy = r"echo first; seq 100000; printf '```\n\033[31m# last'; false";
+        let noisy = r"echo first; seq 100000; printf '```\n\033[31m# last'; test ! -f a";
         let bench = Bench::checked_by(noisy, &[]).await;
         let report = bench.expect("touch a", "failed: ````text\nfirst\n").await.markdown();
         assert!(report.ends_with("\n```\n# last\n````\n") && report.len() < 8000, "{report}");
