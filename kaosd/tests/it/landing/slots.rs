@@ -74,6 +74,7 @@ fn an_active_editable_virtualenv_neither_passes_broken_code_nor_is_repointed() {
 /// `lock` makes the lock file of a project that uses the local package `dep`. An agent uses it
 /// too, and another drops it from the manifest, which must not pass on what is still installed.
 fn installs_from_its_lock_file(files: &[(&str, &str)], lock: &str, uses: &str, drops: &str) {
+    let lock = format!("export CI=1; {lock}");
     let project = Project::unborn()
         .settings("attempts = 1\nmax_parallel = 1")
         .check(uses)
