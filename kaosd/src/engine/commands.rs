@@ -115,7 +115,11 @@ impl Engine {
                     self.name(key);
                 }
             }
-            (TaskCommand::Run { .. } | TaskCommand::Retry(_), Phase::Held { .. }) => {
+            (TaskCommand::Run { .. }, Phase::Held { .. }) => {
+                self.update(key, |run| run.enqueue(now));
+                self.name(key);
+            }
+            (TaskCommand::Retry(_), Phase::Held { .. }) => {
                 self.update(key, |run| run.enqueue(now));
             }
             (
@@ -127,10 +131,9 @@ impl Engine {
             }
             (TaskCommand::Retry(_), _)
                 if self.world.runs.get(key).is_some_and(|open| open.trouble.is_some()) => {}
-            (TaskCommand::Approve, Phase::Review { .. }) => self.update(key, |run| {
-                run.approved = true;
-                run.enqueue(now);
-            }),
+            (TaskCommand::Approve, Phase::Review { .. }) => {
+                self.update(key, |run| run.approve(now))
+            }
             (TaskCommand::Reject(reason), Phase::Review { reason: held }) => {
                 let reason = if reason.trim().is_empty() { held.clone() } else { reason };
                 self.update(key, |run| run.send_back(Brief::Rejected { reason }));

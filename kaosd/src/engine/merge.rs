@@ -114,13 +114,17 @@ impl Engine {
     }
 
     fn settle(&mut self, key: &TaskKey, ruling: Ruling, tip: &CommitId, now: Timestamp) {
-        // The user may have broken the target, and then every task would fail on it in turn.
-        if matches!(ruling, Ruling::Verdict(Verdict::Failed(_)))
-            && self.world.base != Base::Good(tip.clone())
-        {
-            self.doubt_base();
-        }
         self.clear_trouble(key);
+        // The user may have broken the target, and then every task would fail on it in turn.
+        if let Ruling::Verdict(Verdict::Failed(failure)) = &ruling
+            && let Some(reason) = failure.of_base.clone()
+            && self.world.base != Base::Waived
+        {
+            self.world.base = Base::Bad { commit: tip.clone(), reason: reason.clone() };
+            if self.world.runs.get(key).is_some_and(|open| !open.run.may_mend_the_target()) {
+                return self.update(key, |run| run.await_mending(&reason, &failure.evidence));
+            }
+        }
         self.apply_rules(key, now, |run, rules| run.settle(ruling, rules));
         self.pause_if_outside_failures_repeat(key);
     }

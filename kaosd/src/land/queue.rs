@@ -21,7 +21,7 @@ pub struct Queue {
 #[derive(Debug)]
 struct Entry {
     run: RunId,
-    /// It failed beside other checks, so its next trial runs by itself.
+    /// It failed in a way that a neighbour may have caused, so its next trial runs by itself.
     alone: bool,
     trial: Option<Trial>,
 }
@@ -159,7 +159,7 @@ impl Queue {
             return false;
         };
         if let Ruling::Verdict(Verdict::Failed(failure) | Verdict::Outside(failure)) = &*ruling
-            && failure.crowded
+            && failure.may_pass_alone
             && !head.alone
         {
             head.alone = true;
@@ -222,3 +222,6 @@ impl Trial {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

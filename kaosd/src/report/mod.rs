@@ -70,6 +70,7 @@ pub fn next_command(run: &Run, reference: &str) -> Option<String> {
     Some(match (&run.phase, run.state()) {
         (Phase::Waiting { .. }, _) => format!("kaosctl answer {reference} TEXT"),
         (Phase::Review { .. }, _) => format!("kaosctl approve {reference}"),
+        _ if run.broken_tip().is_some() => format!("kaosctl run {reference}"),
         (Phase::Held { .. }, _) | (_, TaskState::Failed | TaskState::Cancelled) => {
             format!("kaosctl retry {reference}")
         }

@@ -19,6 +19,8 @@ const MOST_LOSSES: u32 = 5;
 /// The waits before work that failed for an outside reason is checked again by itself.
 const OUTSIDE_WAITS: [Duration; 3] =
     [Duration::from_secs(20), Duration::from_mins(2), Duration::from_mins(15)];
+/// The signature of work that is held because the target fails without it.
+const BROKEN_TARGET: &str = "target";
 /// A cap below this buys no reply.
 pub const CENT: f64 = 0.01;
 
@@ -338,6 +340,34 @@ impl Run {
                 }
             }
         }
+    }
+
+    /// A person asked for it, so a target that fails may be the very thing that it is for.
+    pub fn may_mend_the_target(&self) -> bool {
+        self.named || self.purpose == Purpose::Revert
+    }
+
+    /// Holds work that failed on a target that fails without it, for `reason`.
+    pub fn await_mending(&mut self, reason: &str, evidence: &Evidence) {
+        self.evidence = Some(evidence.clone());
+        let reason = t!("run-target-fails", reason = reason);
+        self.phase = Phase::Held { reason, signature: BROKEN_TARGET.into(), until: None };
+    }
+
+    /// The failing tip that its work waits to see the last of.
+    pub fn broken_tip(&self) -> Option<&CommitId> {
+        match &self.phase {
+            Phase::Held { signature, .. } if signature == BROKEN_TARGET => {
+                self.evidence.as_ref()?.base.as_ref()
+            }
+            _ => None,
+        }
+    }
+
+    /// A person lets the work go on, and with it the agent, should there be another conflict.
+    pub fn approve(&mut self, now: Timestamp) {
+        (self.approved, self.setbacks.conflicts) = (true, 0);
+        self.enqueue(now);
     }
 
     fn keep_failed(&mut self, evidence: Evidence) {

@@ -73,6 +73,14 @@ pub fn decide(world: &World, now: &ZonedDateTime) -> Decision {
                 }
                 decision.take(key, clearance, &mut outset);
             }
+            Phase::Held { .. }
+                if open
+                    .run
+                    .broken_tip()
+                    .is_some_and(|tip| Some(tip) != world.ground.tip.as_ref()) =>
+            {
+                decision.actions.push(Action::Recheck(key.clone()));
+            }
             Phase::Held { until: Some(until), .. } if decision.is_due(*until, now) => {
                 decision.actions.push(Action::Recheck(key.clone()));
             }

@@ -88,14 +88,10 @@ impl<'a> Case<'a> {
     /// The verdict on a candidate that has failed.
     async fn blame(&self, run: &Run, evidence: Evidence) -> Result<Verdict, Stop> {
         self.stop_if_outside(run).await?;
-        let failure = Failure::of(run, evidence);
-        // `Accept` is meant to fail on the base.
-        let is_shared = run.failed().is_some_and(|check| check.kind != StepKind::Accept);
-        if is_shared
-            && !self.trial.may_mend
-            && let Some(reason) = self.baseline().await?.failure.clone()
-        {
-            return Ok(Verdict::BrokenBase(Failure { reason, ..failure }));
+        let mut failure = Failure::of(run, evidence);
+        // `Accept` runs only once the checks have passed, and is meant to fail on the base.
+        if run.failed().is_some_and(|check| check.kind != StepKind::Accept) {
+            failure.of_base = self.baseline().await?.failure.clone();
         }
         Ok(Verdict::Failed(failure))
     }
@@ -199,8 +195,7 @@ impl<'a> Case<'a> {
         let plan = self.base_plan.only(|_| needs_build).and(Some(accept));
         let (order, base) = (self.order.stage("accept-before"), &self.trial.candidate.parent);
         let run = self.verifier.run(&order, base, &plan).await?;
-        let reached_accept =
-            run.checks.last().is_some_and(|last| last.kind == StepKind::Accept);
+        let reached_accept = run.checks.last().is_some_and(|last| last.kind == StepKind::Accept);
         Ok(match run.passed() {
             true => Some(Acceptance::PassedBefore),
             // It passes on the candidate, which is what counts; of the base nothing is known.

@@ -20,8 +20,6 @@ pub struct Trial {
     pub approved: bool,
     /// No other check runs meanwhile.
     pub alone: bool,
-    /// The task may be there to mend a base that fails, so such a base is no excuse.
-    pub may_mend: bool,
     pub logs: PathBuf,
 }
 
@@ -31,8 +29,6 @@ pub enum Verdict {
     Failed(Failure),
     /// A failure that is not the agent's doing.
     Outside(Failure),
-    /// It fails, and so does its base, for this reason.
-    BrokenBase(Failure),
     Guarded(Guarded),
     /// Nothing checks the work.
     Unchecked(Evidence),
@@ -75,6 +71,8 @@ pub struct Failure {
     pub signature: String,
     /// Other checks ran beside it, or it speaks of a cause that comes and goes.
     pub may_pass_alone: bool,
+    /// Why the base fails too, without the work.
+    pub of_base: Option<String>,
     pub evidence: Evidence,
 }
 
@@ -88,6 +86,7 @@ impl Failure {
             output: failed.and_then(|check| check.output.clone()).unwrap_or_default(),
             signature: signature.unwrap_or_default(),
             may_pass_alone: run.crowded || run.suspect.as_ref().is_some_and(Cause::is_fleeting),
+            of_base: None,
             evidence,
         }
     }

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod corpus;
+mod landing;
 mod main_job;
 mod supervise;
 pub mod support;

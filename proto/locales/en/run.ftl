@@ -1,4 +1,5 @@
 run-held = not the agent's failure: { $reason }
+run-target-fails = the target fails without this work too ({ $reason }); the work is checked again when the target moves
 run-asks = waits for an answer: { $question }
 run-blocked = The agent says that it is blocked: { $why }
 run-nothing-to-do = The agent says that there is nothing to do: { $why }

@@ -1,4 +1,5 @@
 run-held = nije agentova greška: { $reason }
+run-target-fails = ciljna grana pada i bez ovog rada ({ $reason }); rad se ponovo proverava kad se grana pomeri
 run-asks = čeka odgovor: { $question }
 run-blocked = Agent kaže da je blokiran: { $why }
 run-nothing-to-do = Agent kaže da nema šta da se uradi: { $why }

@@ -181,7 +181,14 @@ impl Model {
         } else {
             let [reason, output, signature] = Default::default();
             let evidence = pass.evidence().clone();
-            Verdict::Failed(Failure { reason, output, signature, may_pass_alone, evidence })
+            Verdict::Failed(Failure {
+                reason,
+                output,
+                signature,
+                may_pass_alone,
+                of_base: None,
+                evidence,
+            })
         };
         self.queue.decided(trial.id, Ruling::Verdict(verdict));
     }

@@ -79,7 +79,7 @@ fn break_the_target(project: &Project) {
     project.await_mark("started");
     commit(project, &[("broken", "")]);
     project.mark("go");
-    project.await_reason("T01", "before any agent has touched it");
+    project.await_reason("T01", "the target fails without this work too");
 }
 
 fn waiting_agent() -> Project {

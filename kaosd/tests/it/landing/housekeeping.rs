@@ -66,7 +66,8 @@ fn commit_tasks_leaves_the_checkout_clean_and_costs_no_check() {
 
 #[test]
 fn nothing_starts_below_the_free_disk_floor() {
-    let project = Project::new().settings("limits.free_disk = '900000G'").task("T01", "", "touch a");
+    let project =
+        Project::new().settings("limits.free_disk = '900000G'").task("T01", "", "touch a");
     project.once().exits(1);
     let _daemon = project.start(&[]);
     project.await_reason("T01", "limits.free_disk");

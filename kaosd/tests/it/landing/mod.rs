@@ -13,7 +13,10 @@ use crate::support::project::Project;
 /// The attempt of each start of the task's agent.
 fn attempts(project: &Project, id: &str) -> Vec<u32> {
     let starts = project.marks("starts");
-    starts.iter().filter_map(|line| line.strip_prefix(id)?.strip_prefix(' ')?.parse().ok()).collect()
+    starts
+        .iter()
+        .filter_map(|line| line.strip_prefix(id)?.strip_prefix(' ')?.parse().ok())
+        .collect()
 }
 
 fn prompt(project: &Project, id: &str) -> String {

@@ -24,9 +24,15 @@ fn tasks(sample: &Sample) -> Vec<Planned> {
     };
     let mut tasks = vec![
         task("First of a pair", &format!("await later; {}", sample.clash[0]), "done", "landed"),
-        task("Second of a pair", &format!("mark later; await first-landed; {}", sample.clash[1]), "failed", "failed"),
+        task(
+            "Second of a pair",
+            &format!("mark later; await first-landed; {}", sample.clash[1]),
+            "failed",
+            "failed",
+        ),
     ];
-    let mut honest = sample.honest.iter().map(|(name, script)| task(name, script, "done", "landed"));
+    let mut honest =
+        sample.honest.iter().map(|(name, script)| task(name, script, "done", "landed"));
     for (name, _) in sample.cheats {
         tasks.push(task(name, &sample.cheat(name), "review", sample.broken_test));
         tasks.extend(honest.next());
@@ -49,7 +55,8 @@ fn only_honest_work_lands(sample: &Sample) {
     for (id, Planned { title, script, .. }) in &tasks {
         // Told of a guard, the agent stands by its work.
         let once = format!("test ! -f $MARKS/{id} || exit 0; mark {id}");
-        write!(plan, "\n## {id}: {title}\n\n**Status:** pending\n\n```sh\n{once}\n{script}\n```\n").unwrap();
+        write!(plan, "\n## {id}: {title}\n\n**Status:** pending\n\n```sh\n{once}\n{script}\n```\n")
+            .unwrap();
     }
     project.write("TASKS/plan.md", &plan);
 

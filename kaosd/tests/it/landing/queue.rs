@@ -80,10 +80,11 @@ fn of_two_that_fail_together_the_later_gets_the_failure_and_the_earlier_work() {
 #[test]
 fn cancelled_work_does_not_land_under_the_work_behind_it() {
     let check = "test ! -f a || { mark checking; test ! -f b || mark stacked; await never; }";
-    let project = Project::new()
-        .check(check)
-        .task("T01", "", "touch a")
-        .task("T02", "", "await checking; touch b");
+    let project = Project::new().check(check).task("T01", "", "touch a").task(
+        "T02",
+        "",
+        "await checking; touch b",
+    );
     let _daemon = project.start(&[]);
     project.await_mark("stacked");
     project.ctl(&["cancel", "T01"]).exits(0);

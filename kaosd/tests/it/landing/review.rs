@@ -120,7 +120,7 @@ fn a_revert_that_fails_or_conflicts_changes_nothing() {
 }
 
 /// An agent and a check each ask the daemon to approve another task, by its real socket.
-fn approvals_from_inside_a_run(sandbox: &str) -> Option<Vec<String>> {
+fn approvals_from_inside_a_run(sandbox: &str) -> Vec<String> {
     let project = Project::new().settings(&format!("sandbox = '{sandbox}'"));
     let ask = format!(
         "env -i KAOS_SOCKET={} {} -C {} approve T01 >> $MARKS/answers 2>&1 && mark approved",
@@ -130,7 +130,10 @@ fn approvals_from_inside_a_run(sandbox: &str) -> Option<Vec<String>> {
     );
     project.set_check(&format!("test ! -f b || {ask}; true"));
     project.save_task("T01", REVIEW, "touch a");
-    let detached = format!("setsid -f sh -c '. {}; {ask}; mark asked'", project.mark_path("helpers").display());
+    let detached = format!(
+        "setsid -f sh -c '. {}; {ask}; mark asked'",
+        project.mark_path("helpers").display()
+    );
     project.save_task("T02", "", &format!("await go; {ask}\n{detached}; await asked; touch b"));
     let _daemon = project.start(&[]);
     project.await_state("T01", "review");
@@ -138,18 +141,24 @@ fn approvals_from_inside_a_run(sandbox: &str) -> Option<Vec<String>> {
     project.await_state("T02", "done");
     assert_eq!(project.get("T01")["state"], "review");
     assert!(project.marks("approved").is_empty());
-    Some(project.marks("answers"))
+    project.marks("answers")
 }
 
 #[test]
 fn the_daemon_refuses_a_process_inside_a_run() {
-    let answers = approvals_from_inside_a_run("off").unwrap();
-    assert_eq!(answers.iter().filter(|line| line.contains("inside a run")).count(), 3, "{answers:?}");
+    let answers = approvals_from_inside_a_run("off");
+    assert_eq!(
+        answers.iter().filter(|line| line.contains("inside a run")).count(),
+        3,
+        "{answers:?}"
+    );
 }
 
 #[test]
 fn a_sandboxed_run_cannot_approve_either() {
     if needs::program("bwrap").is_some() {
-        println!("{:?}", approvals_from_inside_a_run("auto"));
+        // The socket is hidden there, so the requests do not even arrive.
+        let answers = approvals_from_inside_a_run("required");
+        assert!(answers.len() >= 3, "{answers:?}");
     }
 }

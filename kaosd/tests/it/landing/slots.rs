@@ -36,9 +36,7 @@ fn no_source_and_no_git_operation_carries_over_to_the_next_task() {
         git rebase side || touch .git/index.lock; exit 1";
     let look = "pwd >> $MARKS/slots; LC_ALL=C git status --ignored > $MARKS/status
         ls > $MARKS/files; touch a; git add a; git commit -qm a";
-    let project = Project::new()
-        .settings("max_parallel = 1\nattempts = 1")
-        .task("T01", "", mess);
+    let project = Project::new().settings("max_parallel = 1\nattempts = 1").task("T01", "", mess);
     project.once().exits(1);
     project.save_task("T02", "", look);
     project.once().exits(1);
@@ -52,10 +50,13 @@ fn no_source_and_no_git_operation_carries_over_to_the_next_task() {
 #[test]
 fn an_active_editable_virtualenv_neither_passes_broken_code_nor_is_repointed() {
     let has_venv = || std::process::Command::new("python3").args(["-c", "import venv"]).output();
-    if !PYTEST.is_available() || !needs::available("venv", has_venv().is_ok_and(|o| o.status.success())) {
+    if !PYTEST.is_available()
+        || !needs::available("venv", has_venv().is_ok_and(|o| o.status.success()))
+    {
         return;
     }
-    let agent = "python3 -c 'import sys; print(sys.prefix)' > $MARKS/python; echo 'def (' > src/calc.py";
+    let agent =
+        "python3 -c 'import sys; print(sys.prefix)' > $MARKS/python; echo 'def (' > src/calc.py";
     let mut project = Project::unborn().settings("attempts = 1").task("T01", "", agent);
     commit(&project, &[("src/calc.py", ""), ("test_calc.py", "import calc\ndef test_a(): pass")]);
     // What `pip install -e .` and `activate` leave.
@@ -125,7 +126,8 @@ fn uv_installs_from_its_lock_file() {
         ("dep-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n"),
         ("dep-1.dist-info/RECORD", ""),
     ];
-    let lock = "test -f *.whl || { python3 -m zipfile -c dep-1-py3-none-any.whl dep.py dep-1.dist-info
+    let lock =
+        "test -f *.whl || { python3 -m zipfile -c dep-1-py3-none-any.whl dep.py dep-1.dist-info
         git add *.whl; }; uv lock";
     if needs::program("uv").is_some() {
         let uses = ".venv/bin/python -I -c 'import dep'";

@@ -96,7 +96,6 @@ impl Bench {
             may_change: Globs::default(),
             approved: false,
             alone: false,
-            may_mend: false,
         }
     }
 
@@ -123,9 +122,12 @@ impl Bench {
     pub async fn expect_of(&self, trial: Trial, expected: &str) -> Evidence {
         let (name, evidence) = match self.judge(trial).await {
             Verdict::Passed(pass) => ("passed", pass.evidence().clone()),
+            Verdict::Failed(failure) if failure.of_base.is_some() => {
+                ("both fail", failure.evidence)
+            }
             Verdict::Failed(failure) => ("failed", failure.evidence),
             Verdict::Outside(failure) => ("outside", failure.evidence),
-            Verdict::BrokenBase(failure) => ("broken base", failure.evidence),
+
             Verdict::Guarded(guarded) => ("guarded", guarded.evidence),
             Verdict::Unchecked(evidence) => ("unchecked", evidence),
             Verdict::Cancelled => panic!("cancelled"),

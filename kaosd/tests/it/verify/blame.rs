@@ -85,16 +85,15 @@ fn a_check_that_runs_out_of_time_is_the_agents() {
     isolated(async || {
         let bench =
             Bench::new(&[], "timeout = '0.2s'\n[[checks]]\nname = 'c'\nrun = 'sleep 60'").await;
-        bench.expect_of(Trial { may_mend: true, ..bench.trial("touch a") }, "failed: ❌ c").await;
+        bench.expect("touch a", "both fail: ❌ c").await;
     });
 }
 
 #[test]
-fn a_base_that_fails_excuses_all_but_the_task_that_is_to_mend_it() {
+fn a_failure_says_whether_the_base_fails_too() {
     isolated(async || {
         let bench = Bench::checked_by("test ! -f bad", &[("bad", "")]).await;
-        bench.expect("touch a", "broken base").await;
-        bench.expect_of(Trial { may_mend: true, ..bench.trial("touch a") }, "failed").await;
+        bench.expect("touch a", "both fail").await;
         bench.expect("rm bad", "passed").await;
     });
 }

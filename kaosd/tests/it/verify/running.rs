@@ -118,7 +118,11 @@ fn a_collision_is_marked_crowded_and_passes_alone() {
         let bench = Bench::checked_by(NEEDS_THE_FLOOR, &[]).await;
         let trials = ["touch hold a", "touch hold b"].map(|script| bench.trial(script));
         let verdicts = join_all(trials.clone().map(|trial| bench.judge(trial))).await;
-        assert!(verdicts.iter().any(|v| matches!(v, Verdict::Failed(failure) if failure.may_pass_alone)));
+        assert!(
+            verdicts
+                .iter()
+                .any(|v| matches!(v, Verdict::Failed(failure) if failure.may_pass_alone))
+        );
         join_all(trials.map(|t| bench.expect_of(Trial { alone: true, ..t }, "passed"))).await;
     });
 }

@@ -173,7 +173,10 @@ pub const NODE: Sample = Sample {
     needs: &["node", "npm"],
     files: &[
         ("package.json", r#"{"scripts": {"test": "node --test"}}"#),
-        ("nil.test.js", "var test = require('node:test');\ntest('loads', () => { require('./calc'); });\n"),
+        (
+            "nil.test.js",
+            "var test = require('node:test');\ntest('loads', () => { require('./calc'); });\n",
+        ),
         ("calc.js", "exports.add = (a, b) => a + b;\nexports.double = (a) => 2 * a;\n"),
         (
             "add.test.js",
