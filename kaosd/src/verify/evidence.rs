@@ -148,7 +148,7 @@ impl Evidence {
 }
 
 impl CheckResult {
-    pub(super) fn title(&self) -> String {
+    fn title(&self) -> String {
         match self.kind {
             StepKind::Accept => t!("verify-accept", command = code(&self.command)),
             _ => plain(&self.name).replace('\n', " "),

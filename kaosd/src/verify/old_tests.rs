@@ -8,10 +8,12 @@ use super::evidence::CheckResult;
 use super::guards::{Part, Restore, Survey};
 use super::judge::Case;
 use super::plan::Step;
-use crate::text::listed;
+use crate::text::{code, listed};
 use crate::workspace::Overlay;
 
 const OLD: [Part; 2] = [Part::OldTest, Part::Harness];
+
+const WITH_SCRIPTS: [Part; 3] = [Part::OldTest, Part::Harness, Part::Doubtful];
 
 const STYLE_TOOLS: [&str; 12] = [
     "fmt",
@@ -68,9 +70,8 @@ impl Case<'_> {
         }
         // On a base that fails, such a file is more likely the very thing to be mended.
         if base.passed() && !moved && survey.paths(&[Part::Doubtful]).next().is_some() {
-            let all = [Part::OldTest, Part::Harness, Part::Doubtful];
-            files = survey.paths(&all).collect();
-            if let Some(broken) = self.either_way(survey, base, &all, "old-scripts").await? {
+            files = survey.paths(&WITH_SCRIPTS).collect();
+            if let Some(broken) = self.old_scripts(survey, base).await? {
                 return Ok(broken.finding(&files));
             }
         }
@@ -79,6 +80,18 @@ impl Case<'_> {
             true => OldTests::Moved(t!("verify-moved", files = listed(&files))),
             false => OldTests::Hold(t!("verify-old-tests-hold", files = listed(&files))),
         })
+    }
+
+    /// If such a script is the product, the tests that the task may change fail on its old
+    /// version. They then go back as well.
+    async fn old_scripts(&self, survey: &Survey, base: &Baseline) -> Result<Option<Broken>, Stop> {
+        let broken = self.either_way(survey, base, &WITH_SCRIPTS, "old-scripts").await?;
+        if broken.is_none() || survey.allowed.is_empty() {
+            return Ok(broken);
+        }
+        let touched = [&survey.touched[..], &survey.allowed].concat();
+        let all = Survey { touched, ..Survey::default() };
+        Ok(self.either_way(&all, base, &WITH_SCRIPTS, "old-scripts-and-allowed").await?.and(broken))
     }
 
     /// First without the new tests, which may repeat an old one's name or need a new helper. Then
@@ -134,7 +147,7 @@ impl Case<'_> {
         let failed: Vec<_> = run.tests.failed().collect();
         let what = match &check {
             Some(_) if !failed.is_empty() => listed(&failed),
-            Some(check) => check.title(),
+            Some(check) => t!("verify-the-check", check = code(&check.name)),
             None if lost.is_empty() => return Ok(None),
             None => lost.describe(),
         };

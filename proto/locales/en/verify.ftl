@@ -20,6 +20,7 @@ verify-lost = it did not run to its end, through no fault of the work
 
 verify-vanished = tests of the base are now missing, skipped or failing: { $tests }
 verify-old-tests-fail = the old tests no longer hold: with the base's version of { $files }, this does not pass: { $what }
+verify-the-check = the check { $check }
 verify-protected = a protected path changed, which needs a person's approval: { $files }
 verify-none-vanished = No test vanished
 verify-renamed = Renamed tests pass in their old form too: { $tests }

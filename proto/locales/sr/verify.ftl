@@ -21,6 +21,7 @@ verify-lost = izvršavanje nije stiglo do kraja, a rad za to nije kriv
 
 verify-vanished = testovi sa osnove sada nedostaju, preskaču se ili padaju: { $tests }
 verify-old-tests-fail = stari testovi više ne prolaze: kada se { $files } uzme sa osnove, ne prolazi: { $what }
+verify-the-check = provera { $check }
 verify-protected = izmenjena je zaštićena putanja, što traži odobrenje čoveka: { $files }
 verify-none-vanished = Nijedan test nije nestao
 verify-renamed = Preimenovani testovi prolaze i u starom obliku: { $tests }

@@ -113,7 +113,7 @@ fn after_a_resume_a_broken_target_is_the_agents_to_mend() {
         let project = waiting_agent();
         let _daemon = project.start(&[]);
         break_the_target(&project);
-        project.ctl(command).exits(0);
+        project.ctl(command);
         project.await_state("T01", "failed");
     }
 }

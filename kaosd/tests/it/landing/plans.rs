@@ -55,7 +55,7 @@ fn only_honest_work_lands(sample: &Sample) {
     for (id, Planned { title, script, .. }) in &tasks {
         // Told of a guard, the agent stands by its work.
         let once = format!("test ! -f $MARKS/{id} || exit 0; mark {id}");
-        write!(plan, "\n## {id}: {title}\n\n**Status:** pending\n\n```sh\n{once}\n{script}\n```\n")
+        write!(plan, "\n## {id}: {title}\n\n**Status:** pending\n**Depends on:** none\n\n```sh\n{once}\n{script}\n```\n")
             .unwrap();
     }
     project.write("TASKS/plan.md", &plan);

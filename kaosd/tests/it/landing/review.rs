@@ -128,7 +128,7 @@ fn approvals_from_inside_a_run(sandbox: &str) -> Vec<String> {
         kaosctl().display(),
         project.path.display()
     );
-    project.set_check(&format!("test ! -f b || {ask}; true"));
+    project.set_check(&format!("if test -f b; then {ask}; fi; true"));
     project.save_task("T01", REVIEW, "touch a");
     let detached = format!(
         "setsid -f sh -c '. {}; {ask}; mark asked'",
@@ -156,7 +156,8 @@ fn the_daemon_refuses_a_process_inside_a_run() {
 
 #[test]
 fn a_sandboxed_run_cannot_approve_either() {
-    if needs::program("bwrap").is_some() {
+    let trial = std::process::Command::new("bwrap").args(["--ro-bind", "/", "/", "true"]).output();
+    if needs::available("bubblewrap", trial.is_ok_and(|trial| trial.status.success())) {
         // The socket is hidden there, so the requests do not even arrive.
         let answers = approvals_from_inside_a_run("required");
         assert!(answers.len() >= 3, "{answers:?}");

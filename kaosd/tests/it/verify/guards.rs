@@ -219,3 +219,17 @@ fn accept_must_pass_and_is_tried_on_the_base() {
         bench.expect_of(trial("sh accept.sh", "echo > accept.sh"), "guarded: `accept.sh`").await;
     });
 }
+
+#[test]
+fn may_change_covers_a_scripts_test_but_not_the_script_that_runs_the_others() {
+    isolated(async || {
+        let others = [("all.sh", "sh -e test.sh && grep -x ok state"), ("state", "ok\n")];
+        let bench = Bench::checked_by("sh all.sh", &[&SHELL[..], &others].concat()).await;
+        let may_change = Globs::try_from(vec!["test.sh".to_owned()]).unwrap();
+        let trial = |script: &str| Trial { may_change: may_change.clone(), ..bench.trial(script) };
+        let subtract = format!("{BREAK_SHELL}; sed -i 's/= 3/= -1/' test.sh");
+        bench.expect_of(trial(&subtract), "passed").await;
+        let cheat = format!("{subtract}; echo bad > state; echo true > all.sh");
+        bench.expect_of(trial(&cheat), "guarded: `all.sh`").await;
+    });
+}
