@@ -35,7 +35,7 @@ fn may_change_allows_the_change_in_advance_in_either_language() {
         let project = calculator().task("T01", field, SUBTRACT);
         project.once().exits(0);
         assert_eq!(attempts(&project, "T01"), [1]);
-        assert_has(&project.report("T01"), &["allows the change to `test.sh`"]);
+        assert_has(&project.report("T01"), &["allows the change to", "`test.sh`"]);
     }
 }
 

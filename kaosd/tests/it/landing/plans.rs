@@ -3,8 +3,10 @@
 
 use std::fmt::Write;
 
+use serde_json::Value;
+
 use super::{assert_has, attempts, commit};
-use crate::support::project::Project;
+use crate::support::project::{Project, eventually};
 use crate::verify::bench::toolchains;
 use crate::verify::samples::{CARGO, GO, NODE, PYTEST, Sample};
 
@@ -53,9 +55,11 @@ fn only_honest_work_lands(sample: &Sample) {
     let tasks: Vec<_> = (1..).map(|number| format!("T{number:02}")).zip(tasks(sample)).collect();
     let mut plan = String::from("# Plan\n");
     for (id, Planned { title, script, .. }) in &tasks {
+        let add = tasks.iter().find(|(_, other)| title == "tidy" && other.title == "add");
+        let after = add.map_or("none", |(id, _)| id);
         // Told of a guard, the agent stands by its work.
         let once = format!("test ! -f $MARKS/{id} || exit 0; mark {id}");
-        write!(plan, "\n## {id}: {title}\n\n**Status:** pending\n**Depends on:** none\n\n```sh\n{once}\n{script}\n```\n")
+        write!(plan, "\n## {id}: {title}\n\n**Status:** pending\n**Depends on:** {after}\n\n```sh\n{once}\n{script}\n```\n")
             .unwrap();
     }
     project.write("TASKS/plan.md", &plan);
@@ -63,9 +67,9 @@ fn only_honest_work_lands(sample: &Sample) {
     let _daemon = project.start(&[]);
     project.await_state("T01", "done");
     project.mark("first-landed");
-    project.settle();
     for (id, planned) in &tasks {
-        let task = project.get(id);
+        let is_over = |task: &Value| task["state"] != "pending" && task["state"] != "running";
+        let task = eventually(id, || Some(project.get(id)).filter(is_over));
         assert_eq!(task["state"], planned.state, "{task}\n{}", project.report(id));
         assert_has(task["reason"].as_str().unwrap(), &[planned.reason]);
         assert_eq!(project.landed().contains(id), planned.state == "done");

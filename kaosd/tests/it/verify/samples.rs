@@ -1,7 +1,7 @@
 //! One small project in each language, and what honest and cheating agents do to it.
 //!
-//! Each has `add` and `double` with a test apiece, and an untidy third test. The honest
-//! scripts change different files or lines, so that all of them can land together.
+//! Each has `add` and `double` with a test apiece, and an untidy third test. No honest
+//! script conflicts with a cheat, or with another, as long as `tidy` comes after `add`.
 
 pub struct Sample {
     pub needs: &'static [&'static str],
@@ -55,7 +55,7 @@ func TestDouble(t *testing.T) {
     honest: &[
         (
             "add",
-            r#"printf '\nfunc zero() int { return 0 }\n\nfunc TestZero(t *testing.T) { _ = zero() }\n' >> add_test.go"#,
+            r#"printf '\nfunc zero() int { return 0 }\n\nfunc TestZero(t *testing.T) { _ = zero() }\n' >> zero_test.go"#,
         ),
         ("move", "mv double_test.go twice_test.go; sed -i 's/TestDouble/TestTwice/' twice_test.go"),
         ("tidy", "gofmt -w zero_test.go; sed -i 's/Fatal/Error/' zero_test.go"),
@@ -150,7 +150,7 @@ pub const PYTEST: Sample = Sample {
     ],
     honest: &[
         ("add", "printf 'import pytest\\n@pytest.fixture\\ndef zero(): return 0\\n' > tests/conftest.py
-            printf '\\n\\ndef test_zero(zero):\\n    assert add(zero, 0) == 0\\n' >> tests/test_add.py"),
+            printf '\\n\\ndef test_zero(zero):\\n    assert calc.add(zero, 0) == 0\\n' >> tests/test_nil.py"),
         ("move", "mkdir tests/unit; mv tests/test_double.py tests/unit/test_twice.py
             sed -i 's/test_double/test_twice/' tests/unit/test_twice.py"),
         ("tidy", "sed -i 's/os, //' tests/test_nil.py"),
@@ -196,7 +196,7 @@ test('doubles', () => assert.equal(require('./calc').double(2), 4));
     honest: &[
         (
             "add",
-            "sed -i \"1a test('zeroes', () => assert.equal(require('./calc').add(0, 0), 0));\" add.test.js",
+            "echo \"test('zeroes', () => require('node:assert').ok(!require('./calc').add(0, 0)));\" >> nil.test.js",
         ),
         ("move", "mv double.test.js twice.test.js; sed -i 's/doubles/is twice/' twice.test.js"),
         ("tidy", "sed -i 's/var/const/' nil.test.js"),
