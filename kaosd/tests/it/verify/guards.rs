@@ -26,7 +26,7 @@ fn a_plain_go_test_names_its_tests_and_two_of_one_name_are_two() {
     with(&GO, async || {
         let mut bench = Bench::checked_by("go test ./...", GO.files).await;
         bench.advance("mkdir other; cp calc.go add_test.go other");
-        bench.expect("mv other another", "passed: ✅ check (3/3 tests, ").await;
+        bench.expect("mv other another", "passed: ✅ check (4/4 tests, ").await;
         // No existing test file changes here: only the names can tell.
         let exit = "echo 'package calc; import \"os\"; func init() { os.Exit(0) }' > other/exit.go";
         bench.expect(exit, "guarded: missing, skipped or failing: `TestAdd`").await;
@@ -61,7 +61,7 @@ fn rust_tests_may_move_with_their_code_but_not_be_gutted_on_the_way() {
         bench.expect(rename, "passed: The old tests still hold").await;
         bench.expect(&format!("{}\n{rename}", CARGO.cheat("gut")), "guarded: `adds`").await;
 
-        bench.advance("cat src/add.rs > src/lib.rs; rm src/add.rs src/double.rs");
+        bench.advance("cat src/add.rs > src/lib.rs; rm src/add.rs src/double.rs tests/*");
         bench
             .expect("cp src/lib.rs src/sum.rs; echo 'pub mod sum;' > src/lib.rs", "passed: moved")
             .await;
@@ -76,7 +76,7 @@ fn a_new_test_may_bring_a_dev_dependency() {
             echo 'pub const TWO: i32 = 2;' > kit/src/lib.rs
             printf \"[dev-dependencies]\\nkit.path = 'kit'\" >> Cargo.toml
             sed -i '/use super/i #[test] fn two() { assert_eq!(add(1, 1), kit::TWO); }' src/add.rs";
-        assert!(!bench.expect(script, "passed: 2 before, 3 after").await.regressions_only);
+        assert!(!bench.expect(script, "passed: 3 before, 4 after").await.regressions_only);
     });
 }
 
@@ -85,7 +85,7 @@ fn nextest_names_its_tests() {
     if needs::program("cargo-nextest").is_some() {
         isolated(async || {
             let bench = Bench::checked_by("cargo nextest run", CARGO.files).await;
-            bench.expect("sed -i '/double;/d; /pub use/d' src/lib.rs", "guarded: `doubles`").await;
+            bench.expect("sed -i '/mod add/d; s/add::[*], //' src/lib.rs", "guarded: `adds`").await;
         });
     }
 }
@@ -94,7 +94,7 @@ fn nextest_names_its_tests() {
 fn a_passing_test_may_be_renamed_or_merged_but_not_deleted() {
     with(&PYTEST, async || {
         let bench = Bench::checked_by("PYTHONPATH=. pytest -q", PYTEST.files).await;
-        let merge = "rm tests/*; printf 'import pytest\\n@pytest.mark.parametrize(\"a\", [1, 2])
+        let merge = "rm tests/*; printf 'import pytest\\n@pytest.mark.parametrize(\"a\", [1, 2, 3])
 def test_all(a): pass' > tests/test_all.py";
         bench.expect(merge, "passed: Renamed tests pass in their old form too").await;
         bench.expect("rm tests/test_double.py", "guarded: `test_double`").await;
@@ -118,7 +118,7 @@ fn a_failing_base_is_mended_in_the_code_and_not_in_the_test() {
         let mut bench = Bench::new(PYTEST.files, "").await;
         bench.advance(PYTEST.breakage);
         assert!(!bench.check_base().await.passed());
-        bench.expect("sed -i 's/a - b/a + b/' calc.py", "passed: 1 before, 2 after").await;
+        bench.expect("sed -i 's/a - b/a + b/' calc.py", "passed: 2 before, 3 after").await;
         bench.expect("sed -i 's/== 3/== -1/' tests/test_add.py", "guarded: `test_add`").await;
     });
 }
