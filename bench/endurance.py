@@ -74,5 +74,4 @@ def soak() -> Iterator[Row]:
                 yield Row(f"A task, after {done:,}", pace, remark=holdings(kaos))
         history = yard.time("kaosctl", "history")
         yield Row("`kaosctl history` after 10,000 runs", history, remark=f"{first_history * 1000:.1f} ms after 200")
-        restart(kaos)
         yield Row("Start-up after 10,000 runs", restart(kaos), remark=f"{first_start * 1000:.0f} ms with none")

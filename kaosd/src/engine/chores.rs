@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
@@ -12,7 +13,7 @@ use super::ground::Doing;
 use super::steps::{News, described};
 use super::{Engine, Services};
 use crate::disk;
-use crate::runs::{Memory, RunId};
+use crate::runs::Memory;
 use crate::schedule::Base;
 use crate::workspace::CommitId;
 
@@ -81,6 +82,7 @@ impl Engine {
         self.remember(now);
         if !self.world.stopping {
             self.push(now);
+            self.thin_history(now);
             self.clear_old_runs(now);
         }
     }
@@ -181,6 +183,20 @@ impl Engine {
         self.world.ground.tip = Some(commit);
     }
 
+    fn thin_history(&mut self, now: Timestamp) {
+        if !self.world.history.has_grown() {
+            return;
+        }
+        let (records, tasks) = (self.services.records.clone(), self.world.tasks.clone());
+        self.world.history = Arc::new(self.world.history.thinned(&tasks, now));
+        self.steps.spawn(async {
+            if let Err(error) = disk::blocking(move || records.thin_history(&tasks)).await {
+                tracing::debug!("the next start will read more of the history: {error}");
+            }
+            News::Nothing
+        });
+    }
+
     /// Once a day at most, and only while something else keeps the daemon awake.
     fn clear_old_runs(&mut self, now: Timestamp) {
         if self
@@ -191,18 +207,12 @@ impl Engine {
             return;
         }
         self.chores.last_clearing = Some(now);
-        let kept = SignedDuration::from_hours(
-            24 * i64::from(self.world.settings.limits.history_days.get()),
-        );
-        let old = self
-            .world
-            .history
-            .newest_first()
-            .filter(|entry| now.duration_since(entry.finished) > kept);
-        let (old, services) = (old.map(|entry| entry.run.clone()).collect(), self.services.clone());
+        let age =
+            Duration::from_hours(24 * u64::from(self.world.settings.limits.history_days.get()));
+        let services = self.services.clone();
         self.steps.spawn(async move {
             if let Some(Err(error)) =
-                services.shutdown.run_until_cancelled(clear(&services, old)).await
+                services.shutdown.run_until_cancelled(clear(&services, age)).await
             {
                 tracing::warn!("old runs were not cleared away: {error}");
             }
@@ -211,13 +221,9 @@ impl Engine {
     }
 }
 
-async fn clear(services: &Services, mut runs: Vec<RunId>) -> Result<()> {
+async fn clear(services: &Services, age: Duration) -> Result<()> {
     let records = services.records.clone();
-    let runs = disk::blocking(move || {
-        runs.retain(|run| records.run_dir(run).exists());
-        Ok(runs)
-    });
-    for run in runs.await? {
+    for run in disk::blocking(move || Ok(records.runs_older_than(age))).await? {
         services.repo.forget(run.as_str()).await?;
         let folder = services.records.run_dir(&run);
         tokio::fs::remove_dir_all(&folder).await.map_err(Error::at(&folder))?;

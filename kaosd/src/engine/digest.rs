@@ -14,6 +14,7 @@ impl Handle {
         let (world, now) = (self.world().await, ZonedDateTime::now());
         let since =
             since.unwrap_or(now.timestamp().checked_sub(DEFAULT_PERIOD).unwrap_or(Timestamp::MIN));
+        let world = self.with_history(world, 0, since).await?;
         let viewer = Viewer::new(&world, &now);
         let (needs_person, rest): (Vec<_>, Vec<_>) =
             viewer.unfinished().partition(|view| view.needs_person);

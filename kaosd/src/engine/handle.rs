@@ -121,6 +121,21 @@ impl Handle {
         }
     }
 
+    /// `world` with the newest `count` runs, and all that ended after `since`.
+    pub(super) async fn with_history(
+        &self,
+        world: Arc<World>,
+        count: usize,
+        since: Timestamp,
+    ) -> Result<Arc<World>> {
+        if world.history.covers(count, since) {
+            return Ok(world);
+        }
+        let records = self.services.records.clone();
+        let history = Arc::new(disk::blocking(move || records.whole_history()).await?);
+        Ok(Arc::new(World { history, ..World::clone(&world) }))
+    }
+
     async fn previous(&self, world: &World, task: &TaskKey) -> Result<Previous> {
         let Some(run) = world.history.latest(task).map(|entry| entry.run.clone()) else {
             return Ok(None);
@@ -178,7 +193,7 @@ impl Handle {
     }
 
     pub async fn history(&self, limit: usize) -> Result<Vec<HistoryEntry>> {
-        let world = self.snapshot();
+        let world = self.with_history(self.snapshot(), limit, Timestamp::MAX).await?;
         let entries = world.history.newest_first().take(limit);
         Ok(entries.map(|entry| views::history_entry(&self.services, &world, entry)).collect())
     }

@@ -1,15 +1,23 @@
 //! Runs that have ended, each in a few words. Their whole records stay on disk.
+//!
+//! So that memory and start-up do not grow with their number, the daemon holds only those that it
+//! needs. Whoever asks for more reads the file.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use proto::{TaskState, Tokens};
 use serde::{Deserialize, Serialize};
 
 use super::{Phase, Purpose, Run, RunId};
-use crate::tasks::{Fingerprint, TaskKey};
+use crate::tasks::{Fingerprint, TaskKey, TaskSet};
 use crate::workspace::CommitId;
+
+/// This many of the newest entries are always held.
+const NEWEST: usize = 200;
+/// Longer than any calendar day, in any time zone.
+const BUDGET_REACH: SignedDuration = SignedDuration::from_hours(48);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -74,9 +82,49 @@ pub struct History {
     /// Oldest first.
     entries: Vec<Arc<Entry>>,
     latest: HashMap<TaskKey, Arc<Entry>>,
+    /// How many were left when it was last thinned; 0 while it is whole.
+    thinned_to: usize,
 }
 
 impl History {
+    /// `entries` are what [`Self::thinned`] left.
+    pub(super) fn of_thinned(entries: Vec<Arc<Entry>>) -> Self {
+        let latest = entries.iter().map(|entry| (entry.task.clone(), entry.clone())).collect();
+        Self { thinned_to: entries.len(), entries, latest }
+    }
+
+    pub(super) fn into_entries(self) -> Vec<Arc<Entry>> {
+        self.entries
+    }
+
+    pub fn has_grown(&self) -> bool {
+        self.entries.len() >= self.thinned_to + NEWEST.max(self.thinned_to / 4)
+            && self.entries.len() > NEWEST
+    }
+
+    /// Keeps the newest, the last of each task, and what today's budget has to count.
+    pub fn thinned(&self, tasks: &TaskSet, now: Timestamp) -> Self {
+        let is_needed = |entry: &Entry| {
+            let is_counted = |charge: &Charge| {
+                (charge.usd.is_some() || charge.tokens != Tokens::default())
+                    && now.duration_since(charge.at) < BUDGET_REACH
+            };
+            let has_a_task = entry.unwritten || tasks.get(&entry.task).is_some();
+            has_a_task && self.has(&entry.task, &entry.run) || entry.charges.iter().any(is_counted)
+        };
+        let (older, newest) = self.entries.split_at(self.entries.len().saturating_sub(NEWEST));
+        Self::of_thinned(
+            older.iter().filter(|entry| is_needed(entry)).chain(newest).cloned().collect(),
+        )
+    }
+
+    /// Whether it surely has the newest `count` entries, and all that ended after `since`.
+    pub fn covers(&self, count: usize, since: Timestamp) -> bool {
+        let oldest_sure = self.entries.get(self.thinned_to.saturating_sub(NEWEST));
+        self.thinned_to == 0
+            || count <= NEWEST && oldest_sure.is_some_and(|entry| entry.finished < since)
+    }
+
     pub fn push(&mut self, entry: Entry) {
         // A daemon that died while closing a run leaves it to be closed again.
         if self.has(&entry.task, &entry.run) {

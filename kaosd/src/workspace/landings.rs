@@ -1,7 +1,7 @@
 //! What has landed, as told by the trailers and reverts in the target's history and in the record
 //! under `refs/kaos/landed`.
 //!
-//! The history is searched once. After that only new commits are read, into a small layer on top
+//! The history is searched once, and what was found is noted for the next daemon. After that only new commits are read, into a small layer on top
 //! of a large shared one, so the cost of a landing does not grow with their number.
 
 use std::collections::HashSet;
@@ -22,7 +22,8 @@ const SHORT_WALK: usize = 32;
 const RECENT_ENTRIES: usize = 128;
 /// How many reverts are followed for one answer.
 const MOST_REVERTS: usize = 256;
-const FLOOR_NOTE: &str = "before-landings.json";
+/// What a search of the history found, up to some commit. It is only a cache.
+const NOTE: &str = "landings.json";
 
 #[derive(Debug, Clone, Default)]
 pub struct Landings {
@@ -99,12 +100,15 @@ impl Landings {
         found.into_iter().flatten().map(|item| &**item)
     }
 
-    fn add(&mut self, news: Layer) {
+    /// Whether the recent layer was full, and has settled.
+    fn add(&mut self, news: Layer) -> bool {
         let recent = Arc::make_mut(&mut self.recent);
         recent.absorb(news);
-        if recent.by_run.len() + recent.reverts.len() > RECENT_ENTRIES {
+        let is_full = recent.by_run.len() + recent.reverts.len() > RECENT_ENTRIES;
+        if is_full {
             Arc::make_mut(&mut self.settled).absorb(std::mem::take(recent));
         }
+        is_full
     }
 }
 
@@ -168,7 +172,7 @@ impl Landings {
     pub async fn peek(project: &Path, state_dir: &Path, target: Option<Branch>) -> Result<Self> {
         let scratch = tempfile::tempdir().map_err(Error::at(std::env::temp_dir()))?;
         // Without the note the search only takes longer.
-        _ = std::fs::copy(state_dir.join(FLOOR_NOTE), scratch.path().join(FLOOR_NOTE));
+        _ = std::fs::copy(state_dir.join(NOTE), scratch.path().join(NOTE));
         let repo = Repo::open(project, scratch.path()).await?;
         match target.or(repo.current_branch().await?) {
             Some(target) => {
@@ -194,7 +198,7 @@ impl Core {
             (Some(old), Some(tip)) => self.commits_added(&old, tip)?,
             _ => None,
         };
-        let mut news = Layer::default();
+        let (mut news, was_known) = (Layer::default(), added.is_some());
         let on_target = match added {
             Some(added) => added,
             None => {
@@ -204,7 +208,8 @@ impl Core {
                 for (commit, message) in self.search(&elsewhere)?.iter().rev() {
                     news.read(commit, message);
                 }
-                let on_target = tip.map_or(Ok(Vec::new()), |tip| self.search_history(&tip))?;
+                let on_target =
+                    tip.as_ref().map_or(Ok(Vec::new()), |tip| self.search_history(tip))?;
                 // A revert that the target does not have cannot undo a commit that it has.
                 let present: HashSet<_> = on_target.iter().map(|(id, _)| id.short()).collect();
                 news.reverts.retain(|revert| !present.contains(abbreviated(&revert.of)));
@@ -217,7 +222,10 @@ impl Core {
                 newest = Some(commit);
             }
         }
-        landings.add(news);
+        if let (true, true, Some(tip)) = (landings.add(news), was_known, &tip) {
+            // Brings the note up to date.
+            self.search_history(tip)?;
+        }
         Ok((landings, newest))
     }
 
@@ -237,30 +245,20 @@ impl Core {
         self.contains(tip, old)?.then(|| self.search(&range)).transpose()
     }
 
-    /// Searches all of the target's history that can have a landing. A commit from before the
-    /// first one is noted, so that a long history is read only at the first start.
+    /// Every commit in the target's history that tells of a landing or a revert.
     fn search_history(&self, tip: &CommitId) -> Result<Messages> {
-        let note = self.state_dir.join(FLOOR_NOTE);
-        if let Ok(Some(floor)) = disk::load::<CommitId>(&note)
-            && self.objects.header(floor.as_str())?.is_some()
-        {
-            return self.search(&[format!("{floor}..{tip}")]);
-        }
-        let found = self.search(&[tip.to_string()])?;
-        let lands =
-            |(_, message): &&(CommitId, String)| message.lines().any(|l| l.starts_with(RUN));
-        let floor = match found.iter().rfind(lands) {
-            None => Some(tip.clone()),
-            // With merges, the oldest by date may still descend from another.
-            Some((oldest, _)) => {
-                self.objects.commit(oldest)?.parents.into_iter().next().filter(|parent| {
-                    self.search(&[parent.to_string()])
-                        .is_ok_and(|below| !below.iter().any(|c| lands(&c)))
-                })
+        let path = self.state_dir.join(NOTE);
+        let (mut found, earlier) = match disk::load::<(CommitId, Messages)>(&path) {
+            Ok(Some((floor, earlier))) if floor == *tip => return Ok(earlier),
+            Ok(Some((floor, earlier))) if self.contains(tip, &floor)? => {
+                (self.search(&[format!("{floor}..{tip}")])?, Some(earlier))
             }
+            _ => (self.search(&[tip.to_string()])?, None),
         };
-        if let Some(Err(error)) = floor.map(|floor| disk::save(&note, &floor)) {
-            tracing::warn!(%error, "could not note where the landings begin");
+        let is_behind = earlier.is_none() || found.len() > SHORT_WALK;
+        found.extend(earlier.into_iter().flatten());
+        if let Some(Err(error)) = is_behind.then(|| disk::save(&path, &(tip, &found))) {
+            tracing::warn!(%error, "could not note the landings");
         }
         Ok(found)
     }
@@ -274,7 +272,9 @@ impl Core {
             let text = String::from_utf8_lossy(record);
             let (id, message) = text.trim_start().split_once('\n')?;
             // Bodies may be long, and there may be many thousands.
-            let telling = |line: &&str| line.starts_with("Kaos-") || line.starts_with(REVERTS);
+            let telling = |line: &&str| {
+                [RUN, FINGERPRINT, REVERTS].iter().any(|start| line.starts_with(start))
+            };
             let lines: Vec<_> = message.lines().filter(telling).collect();
             Some((CommitId::new(id).ok()?, lines.join("\n")))
         };
