@@ -1,10 +1,11 @@
 //! Writing KAOS's own files so that a crash at any instant leaves the old or the new, whole.
 
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Seek, Write};
 use std::path::Path;
 
 use proto::{Error, Result, t};
+use rustix::fs::{MemfdFlags, memfd_create};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -67,6 +68,20 @@ pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
         other => other.map(Some).map_err(Error::at(path)),
     }
+}
+
+/// The bytes that are free on the file system of `path`.
+pub fn free(path: &Path) -> Option<u64> {
+    let disk = nix::sys::statvfs::statvfs(path).ok()?;
+    Some(disk.blocks_available().saturating_mul(disk.fragment_size()))
+}
+
+/// A file with no name and no place on a disk, ready to be read.
+pub fn in_memory(mut content: impl io::Read) -> io::Result<fs::File> {
+    let mut file = fs::File::from(memfd_create("kaos", MemfdFlags::CLOEXEC)?);
+    io::copy(&mut content, &mut file)?;
+    file.rewind()?;
+    Ok(file)
 }
 
 /// Runs disk work off the async threads.

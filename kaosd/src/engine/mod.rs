@@ -137,7 +137,7 @@ impl Engine {
             News::Looked(look) => self.looked(*look, &now),
             News::Published(key, run, result) => self.published(&key, run, result, now.timestamp()),
             News::Examined(key, change, result) => self.examined(&key, change, result, &now),
-            News::Launched(key) => self.launched(&key),
+            News::Launched(key, step) => self.set_agent_step(&key, step),
             News::TurnEnded(key, result) => self.turn_ended(&key, *result, &now),
             News::BaseChecked(commit, result) => self.base_checked(commit, *result),
             News::Stacked(trial, candidate) => self.queue.stacked(trial, candidate),

@@ -80,17 +80,13 @@ impl Engine {
             (self.services.clone(), self.post.0.clone(), self.leaving.clone());
         let key = key.clone();
         self.steps.spawn(async move {
-            let launched = || _ = post.send(News::Launched(key.clone()));
+            let launched = |step| _ = post.send(News::Launched(key.clone(), step));
             // To be dropped here is no worse than a crash, which the next daemon recovers from.
             match leaving.run_until_cancelled(steps::turn(&services, request, launched)).await {
                 Some(result) => News::TurnEnded(key, Box::new(result)),
                 None => News::Nothing,
             }
         });
-    }
-
-    pub(super) fn launched(&mut self, key: &TaskKey) {
-        self.set_agent_step(key, AgentStep::Running);
     }
 
     pub(super) fn turn_ended(

@@ -56,12 +56,7 @@ impl Run {
 pub fn turn_end(account: Account) -> TurnEnd {
     let work = Some(Work { base: commit('0'), commit: commit('1') });
     TurnEnd {
-        outcome: Outcome {
-            ending: Ending::Exited(0),
-            duration: Duration::ZERO,
-            cpu: None,
-            peak_memory: None,
-        },
+        outcome: Outcome::unmeasured(Ending::Exited(0), Duration::ZERO),
         account,
         captured: Some(Captured { work, saved: "ref".into(), left_out: Vec::new(), fault: None }),
     }

@@ -42,6 +42,19 @@ pub struct TurnEnd {
     pub captured: Option<Captured>,
 }
 
+impl TurnEnd {
+    /// Whether the disk may be to blame for a failure, or may have cut finished work short.
+    fn lacked_disk(&self, settings: &Settings) -> bool {
+        const FULL: u64 = 1 << 20;
+        let floor = match self.account.ending {
+            Ending::Failed(_) => settings.limits.free_disk.0,
+            Ending::Finished => settings.limits.free_disk.0.min(FULL),
+            _ => 0,
+        };
+        self.outcome.free_disk.is_some_and(|free| free < floor)
+    }
+}
+
 /// What the merge queue found, for work that does not land now.
 #[derive(Debug)]
 #[expect(clippy::large_enum_variant, reason = "it is boxed wherever it is kept")]
@@ -104,6 +117,7 @@ impl Run {
     /// `end` is `None` if the agent never started.
     pub fn end_turn(&mut self, end: Option<TurnEnd>, rules: Rules) {
         let Phase::Working { errand, interrupt, .. } = self.phase.clone() else { return };
+        let lacked_disk = end.as_ref().is_some_and(|end| end.lacked_disk(rules.settings));
         let ended = end.map(|end| self.take_in(end, rules.now));
         match (interrupt, ended) {
             (Some(interrupt), ended) => {
@@ -115,6 +129,7 @@ impl Run {
                 self.remark(t!("run-interrupted"));
                 self.phase = Phase::Ready(errand);
             }
+            _ if lacked_disk => self.survive_loss(t!("run-disk-full"), errand, rules.now),
             (None, Some(ending)) => self.follow(ending, errand, rules),
         }
     }

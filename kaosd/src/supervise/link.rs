@@ -51,14 +51,24 @@ pub fn take_frame(bytes: &mut Vec<u8>) -> Option<(u8, Vec<u8>)> {
 
 /// Binds the socket of a directory in which no job has started, nor is starting.
 pub fn claim(dir: &Path) -> Result<UnixListener> {
-    let handle = File::open(dir).map_err(Error::at(dir))?;
-    handle.lock().map_err(Error::at(dir))?;
-    let path = ShortPath::to(&dir.join(SOCKET)).map_err(Error::at(dir))?;
-    if net::UnixStream::connect(&path).is_ok() || Started::exists(dir) {
-        return Err(Error::refused(t!("supervise-used", dir = dir.display().to_string())));
+    match vacate(dir).map_err(Error::at(dir))? {
+        Some((_lock, path)) if !Started::exists(dir) => {
+            UnixListener::bind(&path).map_err(Error::at(dir))
+        }
+        _ => Err(Error::refused(t!("supervise-used", dir = dir.display().to_string()))),
+    }
+}
+
+/// Removes a socket on which nobody listens, and gives the right to bind it; `None` if one does.
+pub fn vacate(dir: &Path) -> io::Result<Option<(File, ShortPath)>> {
+    let lock = File::open(dir)?;
+    lock.lock()?;
+    let path = ShortPath::to(&dir.join(SOCKET))?;
+    if net::UnixStream::connect(&path).is_ok() {
+        return Ok(None);
     }
     _ = fs::remove_file(&path);
-    UnixListener::bind(&path).map_err(Error::at(dir))
+    Ok(Some((lock, path)))
 }
 
 /// A connection to a live shim.

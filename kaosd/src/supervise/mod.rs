@@ -183,6 +183,9 @@ impl Supervisor {
             return Ok(Some(process));
         }
         if !Started::exists(dir.as_ref()) {
+            // A daemon that died while it started the job has left the socket.
+            let dir = dir.as_ref().to_owned();
+            _ = tokio::task::spawn_blocking(move || link::vacate(&dir)).await;
             return Ok(None);
         }
         process.wait().await;

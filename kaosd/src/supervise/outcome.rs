@@ -15,6 +15,17 @@ pub struct Outcome {
     pub cpu: Option<Duration>,
     /// In bytes.
     pub peak_memory: Option<u64>,
+    /// The bytes that were free in the state directory at the end. By the time that a daemon asks, a full
+    /// disk may have been cleared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub free_disk: Option<u64>,
+}
+
+impl Outcome {
+    /// Of a job that nobody measured.
+    pub fn unmeasured(ending: Ending, duration: Duration) -> Self {
+        Self { ending, duration, cpu: None, peak_memory: None, free_disk: None }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,12 +5,11 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Seek, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rustix::fs::{MemfdFlags, memfd_create};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -87,22 +86,15 @@ impl Plan {
     pub fn seal(&self, input: &[u8]) -> io::Result<File> {
         let mut line = serde_json::to_vec(self)?;
         line.push(b'\n');
-        in_memory(io::Read::chain(line.as_slice(), input))
+        disk::in_memory(io::Read::chain(line.as_slice(), input))
     }
 
     /// The plan, and the job's input as a file of its own.
     pub fn unseal(sealed: File) -> io::Result<(Self, File)> {
         let (mut sealed, mut line) = (BufReader::new(sealed), String::new());
         sealed.read_line(&mut line)?;
-        Ok((serde_json::from_str(&line)?, in_memory(sealed)?))
+        Ok((serde_json::from_str(&line)?, disk::in_memory(sealed)?))
     }
-}
-
-fn in_memory(mut content: impl io::Read) -> io::Result<File> {
-    let mut file = File::from(memfd_create("kaos", MemfdFlags::CLOEXEC)?);
-    io::copy(&mut content, &mut file)?;
-    file.rewind()?;
-    Ok(file)
 }
 
 /// Written before the job's first process exists: all that a sweep needs.

@@ -95,7 +95,7 @@ fn collect(dir: &Path) -> io::Result<Outcome> {
     OutcomeFile::release(dir);
     _ = fs::remove_file(dir.join(link::SOCKET));
     let duration = Started::last_seen_after(dir).unwrap_or_default();
-    Ok(Outcome { ending: Ending::Lost, duration, cpu: None, peak_memory: None })
+    Ok(Outcome::unmeasured(Ending::Lost, duration))
 }
 
 /// Kills what a dead shim left. It goes by the mark and never by a stored pid, which another

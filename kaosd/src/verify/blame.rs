@@ -171,10 +171,7 @@ impl Verifier {
 }
 
 fn is_full(path: &Path) -> bool {
-    let disk = path.ancestors().find_map(|folder| nix::sys::statvfs::statvfs(folder).ok());
-    disk.is_some_and(|disk| {
-        disk.blocks_available().saturating_mul(disk.fragment_size()) < FULL_DISK
-    })
+    path.ancestors().find_map(crate::disk::free).is_some_and(|free| free < FULL_DISK)
 }
 
 #[cfg(test)]

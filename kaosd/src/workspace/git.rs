@@ -187,22 +187,13 @@ impl Call {
 
     /// Runs a command for which the exit code `also` is no failure either.
     pub fn run_allowing(mut self, also: i32) -> Result<Output> {
-        let mut input = tempfile::NamedTempFile::new_in(&self.scratch)
-            .or_else(|_| {
-                fs::create_dir_all(&self.scratch)?;
-                tempfile::NamedTempFile::new_in(&self.scratch)
-            })
-            .map_err(Error::at(&self.scratch))?;
-        let mut prepare = || {
-            input.write_all(&self.input)?;
-            input.rewind()?;
-            // What waits on a network or a person changes nothing that the next daemon needs.
-            if self.timeout.is_none() {
-                input.as_file().lock()?;
-            }
-            input.as_file().try_clone()
+        let stored = self.store_input();
+        let stdin = match &stored {
+            Ok(file) => file.as_file().try_clone(),
+            // The repository must stay readable on a full disk.
+            Err(_) => crate::disk::in_memory(self.input.as_slice()),
         };
-        let stdin = prepare().map_err(Error::at(&self.scratch))?;
+        let stdin = stdin.map_err(Error::at(&self.scratch))?;
         let child = self.command.stdin(stdin).spawn().map_err(not_started)?;
         let limit = self.timeout.unwrap_or(TIMEOUT);
         let output = wait_at_most(child, limit).ok_or_else(|| {
@@ -210,6 +201,20 @@ impl Call {
             Error::host(t!("git-timed-out", command = self.verb, time = time))
         })?;
         checked(self.verb, output, also)
+    }
+
+    fn store_input(&self) -> io::Result<tempfile::NamedTempFile> {
+        let mut file = tempfile::NamedTempFile::new_in(&self.scratch).or_else(|_| {
+            fs::create_dir_all(&self.scratch)?;
+            tempfile::NamedTempFile::new_in(&self.scratch)
+        })?;
+        file.write_all(&self.input)?;
+        file.rewind()?;
+        // What waits on a network or a person changes nothing that the next daemon needs.
+        if self.timeout.is_none() {
+            file.as_file().lock()?;
+        }
+        Ok(file)
     }
 
     /// The first `limit` bytes of the output, and whether there was more.

@@ -4,6 +4,7 @@
 mod corpus;
 mod landing;
 mod main_job;
+mod recovery;
 mod supervise;
 pub mod support;
 mod verify;

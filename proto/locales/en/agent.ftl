@@ -22,9 +22,9 @@ agent-unknown-model-remedy = correct the model of the role, or under [agents.{ $
 agent-unknown-task-model = the task's Model cannot be used: { $detail }
 
 agent-denial-allow = to allow it, add allow = [{ $entry }] under [agents.{ $agent }] in kaos.toml
-agent-denial-writable = to allow it, add writable = [{ $entry }] to kaos.toml
+agent-denial-writable = to allow it, add `writable = [{ $entry }]` to kaos.toml
 agent-denial-sensitive = Claude Code lets only a person approve this file; kaosctl attach --take-over opens the task in a terminal
-agent-denial-write = the sandbox refused a write: to allow it, add { $line } to kaos.toml
+agent-denial-write = the sandbox refused a write: to allow it, add `{ $line }` to kaos.toml
 
 agent-began = model { $model }
 agent-more-lines = … { $count ->

@@ -21,6 +21,7 @@ run-quota-spent = today has used { $percent }% of the weekly quota, which is all
 run-over-budget = it has spent ${ $spent } of its budget of ${ $budget } (budget.task_usd); a retry goes on from its work
 run-conversation-lost = the agent's conversation could not be resumed; no attempt was spent
 run-lost = the agent was ended from outside; its work is kept and no attempt was spent
+run-disk-full = the disk was full; the agent's work is kept and no attempt was spent
 run-lost-too-often = its agent was lost { $count } times
 run-review = the checks passed, and the work waits for your review
 run-unchecked = no check was configured or detected, so the work waits for your review

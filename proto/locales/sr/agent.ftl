@@ -22,9 +22,9 @@ agent-unknown-model-remedy = ispravite model u ulozi, ili pod [agents.{ $agent }
 agent-unknown-task-model = Model iz taska ne može da se koristi: { $detail }
 
 agent-denial-allow = da biste to dozvolili, dodajte allow = [{ $entry }] pod [agents.{ $agent }] u kaos.toml
-agent-denial-writable = da biste to dozvolili, dodajte writable = [{ $entry }] u kaos.toml
+agent-denial-writable = da biste to dozvolili, dodajte `writable = [{ $entry }]` u kaos.toml
 agent-denial-sensitive = Claude Code dozvoljava izmenu ovog fajla samo uz odobrenje čoveka; kaosctl attach --take-over otvara task u terminalu
-agent-denial-write = izolacija je odbila upis: da biste ga dozvolili, dodajte { $line } u kaos.toml
+agent-denial-write = izolacija je odbila upis: da biste ga dozvolili, dodajte `{ $line }` u kaos.toml
 
 agent-began = model { $model }
 agent-more-lines = … još { $count ->

@@ -22,6 +22,7 @@ run-quota-spent = danas je potrošeno { $percent }% nedeljne kvote, koliko budge
 run-over-budget = potrošio je ${ $spent } od budžeta od ${ $budget } (budget.task_usd); novi pokušaj nastavlja od urađenog
 run-conversation-lost = agentov razgovor nije mogao da se nastavi; pokušaj nije potrošen
 run-lost = agent je prekinut spolja; rad je sačuvan i pokušaj nije potrošen
+run-disk-full = disk je bio pun; rad agenta je sačuvan i pokušaj nije potrošen
 run-lost-too-often = njegov agent je izgubljen { $count } puta
 run-review = provere su prošle i rad čeka vaš pregled
 run-unchecked = nijedna provera nije podešena ni prepoznata, pa rad čeka vaš pregled

@@ -74,8 +74,7 @@ async fn read_repository(
 pub fn free_disk(paths: &Paths) -> u64 {
     [&paths.project, &paths.state]
         .into_iter()
-        .filter_map(|path| nix::sys::statvfs::statvfs(path).ok())
-        .map(|disk| disk.blocks_available().saturating_mul(disk.fragment_size()))
+        .filter_map(|path| disk::free(path))
         .min()
         .unwrap_or(u64::MAX)
 }

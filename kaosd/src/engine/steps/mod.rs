@@ -20,7 +20,7 @@ use super::chores::Done;
 use super::requests::Reply;
 use crate::land::{Advance, TrialId};
 use crate::runs::{Ruling, Run, TurnEnd};
-use crate::schedule::Change;
+use crate::schedule::{AgentStep, Change};
 use crate::tasks::TaskKey;
 use crate::verify::Evidence;
 use crate::workspace::{Candidate, CommitId};
@@ -29,7 +29,7 @@ pub enum News {
     Looked(Box<Look>),
     Published(TaskKey, Arc<Run>, Result<Published>),
     Examined(TaskKey, Change, Examination),
-    Launched(TaskKey),
+    Launched(TaskKey, AgentStep),
     TurnEnded(TaskKey, Box<Result<Option<TurnEnd>>>),
     BaseChecked(CommitId, Box<Result<Evidence>>),
     Stacked(TrialId, CommitId),

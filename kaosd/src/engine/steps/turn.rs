@@ -7,11 +7,12 @@ use proto::{Error, Result, t};
 use tokio_util::sync::CancellationToken;
 
 use super::free_disk;
-use crate::agents::{self, Brief, Ending, Turn};
+use crate::agents::{self, Brief, Turn};
 use crate::config::Settings;
 use crate::disk;
 use crate::engine::Services;
 use crate::runs::{Errand, Phase, Purpose, Run, TurnEnd, TurnRecord};
+use crate::schedule::AgentStep;
 use crate::supervise::{Outcome, Process};
 use crate::workspace::{Captured, CommitId, Message, Slot, Trailers};
 
@@ -42,7 +43,7 @@ struct Step<'a> {
 pub async fn turn(
     services: &Services,
     request: TurnRequest,
-    launched: impl FnOnce(),
+    launched: impl FnOnce(AgentStep),
 ) -> Result<Option<TurnEnd>> {
     let run = &*request.run;
     let (Phase::Working { errand, base, .. }, Some(record)) = (&run.phase, run.turns.last()) else {
@@ -54,7 +55,8 @@ pub async fn turn(
         false => services.supervisor.adopt(&step.dir()).await?,
     };
     let Some(process) = process else { return Ok(None) };
-    launched();
+    let is_frozen = !request.launch && process.is_frozen().await?;
+    launched(if is_frozen { AgentStep::Frozen } else { AgentStep::Running });
     let outcome = match request.stop.run_until_cancelled(process.wait()).await {
         Some(outcome) => outcome,
         None => {
@@ -159,13 +161,10 @@ impl Step<'_> {
     async fn conclude(&self, outcome: Outcome) -> Result<TurnEnd> {
         let (dir, slot, ended) = (self.dir(), self.request.slot.path().to_owned(), outcome.clone());
         let paths = self.services.paths.clone();
-        let (mut account, free) =
+        let (account, free) =
             disk::blocking(move || Ok((agents::conclude(&dir, &slot, &ended), free_disk(&paths))))
                 .await?;
         let disk_is_low = free < self.request.settings.limits.free_disk.0;
-        if disk_is_low && matches!(account.ending, Ending::Failed(_)) {
-            account.ending = Ending::Lost;
-        }
         if self.errand.is_inspection() {
             return Ok(TurnEnd { outcome, account, captured: None });
         }

@@ -67,12 +67,7 @@ fn supervise(dir: &Path) -> io::Result<()> {
     });
     let outcome = match started {
         Ok(console) => Watch::new(dir, &plan, &mut tree, console, &mut callers, signals).run(),
-        Err(cause) => Outcome {
-            ending: Ending::NotStarted(cause.to_string()),
-            duration: Duration::ZERO,
-            cpu: None,
-            peak_memory: None,
-        },
+        Err(cause) => Outcome::unmeasured(Ending::NotStarted(cause.to_string()), Duration::ZERO),
     };
     tree.remove();
     outcome_file.write(dir, &outcome)?;

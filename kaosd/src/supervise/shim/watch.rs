@@ -230,7 +230,8 @@ impl Job<'_> {
             .or_else(|| self.tree.exit().cloned())
             .unwrap_or(Ending::Lost);
         let (cpu, peak_memory) = self.tree.totals();
-        Outcome { ending, duration, cpu: Some(cpu), peak_memory: Some(peak_memory) }
+        let free_disk = crate::disk::free(self.dir);
+        Outcome { ending, duration, cpu: Some(cpu), peak_memory: Some(peak_memory), free_disk }
     }
 
     /// Bubblewrap tells of its own failure only by status 1 and a line that is all the output.
