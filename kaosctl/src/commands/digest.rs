@@ -47,13 +47,15 @@ fn render(page: &mut Page, digest: &Digest) {
         digest.holds.iter().for_each(|hold| task::hold(page, hold));
         task::list(page, &digest.needs_person);
     }
-    for (heading, tasks) in
-        [(t!("cli-running"), &digest.running), (t!("cli-waiting"), &digest.waiting)]
-    {
+    for (heading, tasks, all) in [
+        (t!("cli-running"), &digest.running, "kaosctl status"),
+        (t!("cli-waiting"), &digest.waiting, "kaosctl status --state pending"),
+        (t!("cli-proposals"), &digest.proposed, "kaosctl status --state backlog"),
+    ] {
         if !tasks.is_empty() {
             page.heading(&heading);
             task::list(page, tasks.iter().take(MOST_OTHERS));
-            task::more(page, tasks.len().saturating_sub(MOST_OTHERS), "kaosctl status");
+            task::more(page, tasks.len().saturating_sub(MOST_OTHERS), all);
         }
     }
 }

@@ -5,7 +5,6 @@ use proto::mailbox::Letter;
 use proto::{Billing, NewTask, Tokens};
 use serde::{Deserialize, Serialize};
 
-use super::turn::Purpose;
 use crate::config::AgentKind;
 
 /// Every text in it has its secrets masked.
@@ -98,6 +97,8 @@ pub struct Quota {
     pub window: String,
     /// From 0 to 1.
     pub utilization: f64,
+    /// The turn's first reading of the same window.
+    pub at_first: f64,
     pub resets_at: Option<Timestamp>,
     /// Work beyond the quota is being paid for.
     pub overage: bool,
@@ -113,7 +114,6 @@ pub struct TaskCopy {
 pub struct Conversation {
     pub(super) agent: String,
     pub(super) kind: AgentKind,
-    pub(super) purpose: Purpose,
     pub(super) id: String,
     pub(super) totals: Totals,
     /// The agent has used a tool that can change files.

@@ -32,7 +32,7 @@ pub fn invocation(setting: &Setting) -> Invocation {
         call.add(["-s", "danger-full-access"]);
     } else {
         call.add(["-s", "workspace-write", "-c", "sandbox_workspace_write.network_access=true"]);
-        let git = (turn.purpose() == Purpose::Work).then(|| turn.slot.join(".git"));
+        let git = (turn.purpose == Purpose::Work).then(|| turn.slot.join(".git"));
         for folder in git.iter().chain(&setting.host.caches).chain(&turn.settings.writable) {
             if folder.is_dir() {
                 call.add(["--add-dir", &path_text(folder)]);

@@ -155,7 +155,6 @@ fn conversation(record: &Record, heard: &Heard, ending: &Ending) -> Option<Conve
     Some(Conversation {
         agent: record.assignment.agent.clone(),
         kind: record.assignment.kind,
-        purpose: record.purpose,
         id: heard.id.clone().or_else(|| Some(resumed?.id.clone()))?,
         totals: resumed.map(|held| held.totals).unwrap_or_default(),
         acted: heard.acted || resumed.is_some_and(|held| held.acted),

@@ -38,6 +38,8 @@ pub fn classify(record: &Record, exit: &Exit, heard: &Heard, complaint: &str) ->
             let detail = with_detail(exit.to_string(), complaint);
             of_trouble(record, &Cause::Startup.with(&detail))
         }
+        // As when a person declines to trust the folder.
+        (Exit::Exited(_), None) if is_cli && record.interactive => Ending::Stopped,
         (Exit::Exited(_) | Exit::Signalled(_), None) => failed(),
     }
 }

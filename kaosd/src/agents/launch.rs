@@ -110,7 +110,7 @@ pub(super) fn prepare(turn: &Turn, host: &Surroundings) -> Result<Job> {
     };
     let record = Record {
         assignment: turn.assignment.clone(),
-        purpose: turn.purpose(),
+        purpose: turn.purpose,
         program: agent.command.first().cloned().unwrap_or_default(),
         interactive: turn.interactive,
         resumed: turn.resumes().cloned(),
@@ -177,7 +177,7 @@ fn model_is_the_tasks(turn: &Turn, agent: &Agent) -> bool {
 }
 
 fn variables(turn: &Turn, desk: &Desk) -> Vec<(String, String)> {
-    let purpose = match turn.purpose() {
+    let purpose = match turn.purpose {
         Purpose::Work => "work",
         Purpose::Plan => "plan",
         Purpose::Inspect => "inspect",

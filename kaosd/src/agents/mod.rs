@@ -31,4 +31,4 @@ pub use launch::start;
 pub use probe::probe;
 pub use secrets::Secrets;
 pub use transcript::Transcript;
-pub use turn::{Brief, Turn};
+pub use turn::{Brief, Purpose, Turn};

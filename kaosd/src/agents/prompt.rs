@@ -22,7 +22,7 @@ pub fn compose(turn: &Turn) -> Result<String> {
     let unheard = conversation.unheard.as_deref().unwrap_or_default();
     let news = match turn.brief {
         Brief::Continue if turn.interactive || !unheard.is_empty() => String::new(),
-        Brief::Start | Brief::Plan => t!("prompt-continue"),
+        Brief::Start => t!("prompt-continue"),
         Brief::Rewritten => paragraphs([news(turn), turn.markdown.clone(), checks(turn)]),
         _ => news(turn),
     };
@@ -35,7 +35,7 @@ fn introduction(turn: &Turn) -> Result<String> {
     let (id, title) = (turn.id.as_str(), turn.title.as_str());
     let instructions = instructions(turn)?;
     let text = format!("<task>\n{}\n</task>", turn.markdown.trim());
-    let (opening, closing) = match turn.purpose() {
+    let (opening, closing) = match turn.purpose {
         Purpose::Work => {
             if let Some(template) = read(&turn.project.join(TEMPLATE))? {
                 return Ok(fill(&template, |name| placeholder(name, turn, &instructions)));
@@ -110,7 +110,7 @@ fn news(turn: &Turn) -> String {
         paragraphs([opening].into_iter().chain((!text.trim().is_empty()).then(|| fenced(text))))
     };
     match &turn.brief {
-        Brief::Start | Brief::Plan => String::new(),
+        Brief::Start => String::new(),
         Brief::Continue => t!("prompt-continue"),
         Brief::Rewritten => t!("prompt-rewritten"),
         Brief::Failed { reason, output } => {
@@ -179,7 +179,6 @@ mod tests {
         let conversation = Conversation {
             agent: "claude".into(),
             kind: AgentKind::Claude,
-            purpose: Purpose::Work,
             id: "id".into(),
             totals: Default::default(),
             acted: true,

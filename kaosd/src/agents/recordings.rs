@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::conclude::account;
 use super::desk::Desk;
 use super::launch::{Record, Surroundings, prepare};
-use super::{Account, Brief, Ending, Transcript, Turn};
+use super::{Account, Brief, Ending, Purpose, Transcript, Turn};
 use crate::config::{Agent, AgentKind, Settings};
 use crate::supervise::{Ending as Exit, Job};
 
@@ -291,7 +291,7 @@ fn an_agents_word_prevents_done_and_never_grants_it() {
 
 #[test]
 fn an_inspector_passes_work_only_by_finishing_without_objection() {
-    let staged = stage("claude", |turn| turn.brief = Brief::Inspect { patch: "+a".into() });
+    let staged = stage("claude", |turn| turn.purpose = Purpose::Inspect);
     let ending = |name| word_for(&staged.end(Exit::Exited(1), &recording(name)).ending);
     staged.leave(Letter::NothingToDo("All is well.".into()));
     assert_eq!(ending("claude-success"), "finished");
@@ -316,7 +316,7 @@ fn a_question_outlives_the_budget_of_its_turn() {
 fn an_interrupted_planner_keeps_its_proposals_and_their_names() {
     let proposal =
         |title: &str| NewTask { title: title.into(), backlog: true, ..NewTask::default() };
-    let first = stage("claude", |turn| turn.brief = Brief::Plan);
+    let first = stage("claude", |turn| turn.purpose = Purpose::Plan);
     first.leave(Letter::Proposal(NewTask { backlog: false, ..proposal("Parse") }));
     let stopped = first.end(Exit::Stopped, &recording("claude-sigint"));
     assert_eq!(stopped.proposed, []);

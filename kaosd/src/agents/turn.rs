@@ -37,8 +37,6 @@ pub enum Brief {
     SentBack {
         reasons: String,
     },
-    /// The task's text is a goal, for which the agent proposes tasks.
-    Plan,
     /// The checker role reads work that has passed the checks.
     Inspect {
         patch: String,
@@ -57,6 +55,7 @@ pub struct Turn {
     pub title: String,
     pub markdown: String,
     pub attempt: u32,
+    pub purpose: Purpose,
     pub brief: Brief,
     /// Files of the slot that hold conflict markers.
     pub conflicts: Vec<String>,
@@ -68,11 +67,12 @@ pub struct Turn {
     pub interactive: bool,
 }
 
-/// What a run is for. It outlasts a brief: a planner that gets an answer is still planning.
+/// What a turn is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Purpose {
+pub enum Purpose {
     Work,
+    /// The task's text is a goal, for which the agent proposes tasks.
     Plan,
     Inspect,
 }
@@ -82,14 +82,6 @@ impl Turn {
     pub(super) fn resumes(&self) -> Option<&Conversation> {
         let Assignment { agent, kind, .. } = &self.assignment;
         self.conversation.as_ref().filter(|held| held.agent == *agent && held.kind == *kind)
-    }
-
-    pub(super) fn purpose(&self) -> Purpose {
-        match self.brief {
-            Brief::Plan => Purpose::Plan,
-            Brief::Inspect { .. } => Purpose::Inspect,
-            _ => self.conversation.as_ref().map_or(Purpose::Work, |held| held.purpose),
-        }
     }
 }
 
@@ -107,6 +99,7 @@ impl Turn {
             title: "Add a parser".into(),
             markdown: "# T03: Add a parser\n\nParse dates.\n".into(),
             attempt: 1,
+            purpose: Purpose::Work,
             brief: Brief::Start,
             conflicts: Vec::new(),
             checks: vec!["go test ./...".into()],

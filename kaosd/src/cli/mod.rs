@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use kaosd::config::{Loaded, Override, Source};
-use kaosd::engine::Options;
+use kaosd::engine::{self, Options};
 use kaosd::{daemon, service};
 use proto::paths::Paths;
 use proto::text::Language;
@@ -151,9 +151,10 @@ impl Arguments {
             }
             Some(Command::Doctor) => {
                 let paths = self.paths()?;
-                let findings =
-                    async { daemon::doctor(paths.clone(), self.settings(&paths.project)?).await };
-                print_json(&findings.await)
+                print_json(&match self.settings(&paths.project) {
+                    Ok(settings) => daemon::doctor(paths, settings).await,
+                    Err(fault) => Ok(vec![engine::settings_finding(Some(&fault.message))]),
+                })
             }
             Some(Command::Man { dir }) => clap_mangen::generate_to(Self::command(), dir)
                 .map(|()| true)

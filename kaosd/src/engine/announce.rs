@@ -7,7 +7,7 @@ use proto::{Event, EventKind, Hold, TaskState, Time, t};
 
 use super::{Engine, explain};
 use crate::report;
-use crate::runs::{AgentHold, Pause, Phase, Run};
+use crate::runs::{Pause, Phase, Run};
 use crate::schedule::{Halt, Outset};
 
 #[derive(Default)]
@@ -189,8 +189,7 @@ impl Engine {
             outset.is_day_spent().then(|| (Held::Budget, (explain::day_budget(world), true)));
         let agents = world.memory.agents.iter().filter_map(|(name, memory)| {
             let hold = memory.hold.as_ref()?;
-            let brief = matches!(hold, AgentHold::BackOff { .. });
-            Some((Held::Agent(name.clone()), (explain::agent_hold(name, hold), !brief)))
+            Some((Held::Agent(name.clone()), (explain::agent_hold(name, hold), memory.is_news())))
         });
         queue.into_iter().chain(budget).chain(agents).collect()
     }

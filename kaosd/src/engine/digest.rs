@@ -1,11 +1,13 @@
 //! The morning's one screen.
 
+use std::collections::HashSet;
+
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use proto::{Digest, Result, TaskState, Time};
 
-use super::Handle;
 use super::views::{Viewer, history_entry};
-use crate::schedule::spending;
+use super::{Handle, explain};
+use crate::schedule::{Outset, spending};
 
 const DEFAULT_PERIOD: SignedDuration = SignedDuration::from_hours(24);
 
@@ -24,16 +26,20 @@ impl Handle {
         let mut landed: Vec<_> =
             landed.map(|entry| history_entry(self.services(), &world, entry)).collect();
         landed.reverse();
+        let open = world.runs.values().flat_map(|open| open.run.proposals());
+        let closed = world.history.since(since).flat_map(|entry| entry.proposed.clone());
+        let titles: HashSet<_> = open.chain(closed).collect();
+        let backlog = viewer.tasks_in(&[TaskState::Backlog]);
         let daemon = viewer.daemon(self.services());
+        let budget = Outset::new(&world, &now).is_day_spent().then(|| explain::day_budget(&world));
         Ok(Digest {
             since: Time(since),
             landed,
             needs_person,
             running,
             waiting,
-            holds: daemon
-                .pause
-                .into_iter()
+            proposed: backlog.filter(|view| titles.contains(&view.title)).collect(),
+            holds: (daemon.pause.into_iter().chain(budget))
                 .chain(daemon.agents.into_iter().filter_map(|agent| agent.pause))
                 .collect(),
             agent_seconds: world.charges(since).fold(0.0, |sum, charge| sum + charge.seconds),

@@ -20,10 +20,12 @@ impl Handle {
     pub async fn doctor(&self) -> Result<Vec<Finding>> {
         self.ask(Command::Sync).await?;
         let world = self.world().await;
-        let mut findings = vec![settings(&world), self.git(&world).await];
+        let mut findings =
+            vec![settings_finding(world.warnings.get("settings")), self.git(&world).await];
         findings.extend(self.agents(&world).await);
         findings.push(self.checks().await);
         findings.extend(tasks(&world));
+        findings.extend(self.notify(&world));
         findings.extend(self.host(&world));
         Ok(findings)
     }
@@ -86,6 +88,21 @@ impl Handle {
         }
     }
 
+    fn notify(&self, world: &World) -> Option<Finding> {
+        let program = world.settings.notify.first()?.as_str();
+        let project = &self.services().paths.project;
+        let fault = match which::which_in(program, std::env::var_os("PATH"), project) {
+            Ok(_) => world.warnings.get("notify").cloned(),
+            Err(_) => Some(t!("agent-missing", program = program)),
+        };
+        Some(match fault {
+            Some(fault) => {
+                finding("notify", Health::Failure, fault, Some(t!("doctor-notify-remedy")))
+            }
+            None => finding("notify", Health::Ok, t!("agent-found", program = program), None),
+        })
+    }
+
     fn host(&self, world: &World) -> Vec<Finding> {
         let supervisor = self.supervisor();
         let message = match supervisor.containment() {
@@ -117,8 +134,8 @@ impl Handle {
     }
 }
 
-fn settings(world: &World) -> Finding {
-    match world.warnings.get("settings") {
+pub fn settings_finding(fault: Option<&String>) -> Finding {
+    match fault {
         Some(fault) => {
             finding("settings", Health::Failure, fault.clone(), Some(t!("doctor-settings-remedy")))
         }

@@ -30,6 +30,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use doctor::settings_finding;
 pub use events::Events;
 use futures_util::future::OptionFuture;
 pub use handle::{Changes, Handle, TurnPlace};
@@ -44,7 +45,7 @@ use tokio_util::sync::CancellationToken;
 use self::requests::{Reply, Request};
 use self::steps::News;
 use crate::land::{Queue, TrialId};
-use crate::runs::Phase;
+use crate::runs::{Phase, Run};
 use crate::schedule::{self, Action, Base, World};
 use crate::tasks::{TaskKey, TaskSet};
 
@@ -146,6 +147,7 @@ impl Engine {
             News::Edited(reply, result) => self.owe(None, reply, result),
             News::Chore(done) => self.chore_done(done, now.timestamp()),
             News::SettingsTouched => self.git.wants_look = true,
+            News::Notified(failure) => self.warn("notify", failure),
             News::Nothing => {}
         }
     }
@@ -191,7 +193,7 @@ impl Engine {
             Action::Start(key, clearance) => self.start_turn(&key, clearance, now),
             Action::CheckBase => self.check_base(),
             Action::Park(key) => self.update(&key, |run| run.parked = true),
-            Action::GiveUp(key) => self.give_up(&key, now),
+            Action::GiveUp(key) => self.apply_rules(&key, now, Run::give_up),
             Action::Recheck(key) => self.update(&key, |run| run.enqueue(now)),
             Action::Mend(key, state) => self.mend(key, state),
             Action::Release { agent } => self.release_agent(&agent),

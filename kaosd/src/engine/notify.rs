@@ -6,15 +6,17 @@ use std::time::Duration;
 
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
-use proto::Event;
+use proto::{Event, t};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
+use tokio::sync::mpsc::UnboundedSender;
 
+use super::steps::News;
 use super::{Events, Handle};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
-pub async fn deliver(handle: Handle, mut events: Events) {
+pub async fn deliver(handle: Handle, mut events: Events, post: UnboundedSender<News>) {
     while let Some(event) = events.next().await {
         let settings = handle.settings();
         let (true, Some((program, arguments))) =
@@ -24,13 +26,15 @@ pub async fn deliver(handle: Handle, mut events: Events) {
         };
         let mut command = Command::new(program);
         command.args(arguments).current_dir(&handle.services().paths.project);
-        if let Err(cause) = run(command, &event).await {
-            tracing::warn!("the notify command failed: {cause}");
-            // A command that hangs must not hold up a daemon that is stopping.
-            if handle.services().shutdown.is_cancelled() {
-                return;
-            }
+        let failure = run(command, &event).await.err();
+        let warning = failure.map(|cause| t!("engine-notify-failed", cause = cause.to_string()));
+        // A command that hangs must not hold up a daemon that is stopping.
+        if let Some(warning) = &warning
+            && handle.services().shutdown.is_cancelled()
+        {
+            return tracing::warn!("{warning}");
         }
+        _ = post.send(News::Notified(warning));
     }
 }
 
@@ -52,14 +56,12 @@ async fn run(mut command: Command, event: &Event) -> std::io::Result<()> {
         child.wait().await
     });
     match ended.await {
-        Ok(status) => status?
-            .success()
-            .then_some(())
-            .ok_or_else(|| std::io::Error::other("its exit code was not 0")),
-        Err(elapsed) => {
+        Ok(Ok(status)) if status.success() => Ok(()),
+        Ok(status) => Err(std::io::Error::other(status?.to_string())),
+        Err(_) => {
             group.map(|group| killpg(group, Signal::SIGKILL));
             child.wait().await?;
-            Err(elapsed.into())
+            Err(std::io::Error::other(t!("engine-notify-hung", seconds = TIMEOUT.as_secs())))
         }
     }
 }

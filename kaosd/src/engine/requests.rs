@@ -6,7 +6,7 @@ use tokio::sync::oneshot;
 
 use super::commands::TaskCommand;
 use super::{Engine, Stop};
-use crate::runs::{Interrupt, Pause, Phase};
+use crate::runs::{AgentMemory, Interrupt, Pause, Phase};
 use crate::schedule::Base;
 use crate::tasks::TaskKey;
 
@@ -107,9 +107,7 @@ impl Engine {
         let world = &mut self.world;
         (world.memory.pause, world.memory.until, world.started_paused) = (None, until, false);
         world.memory.consented |= std::mem::take(&mut world.unconsented) > 0;
-        for agent in world.memory.agents.values_mut() {
-            (agent.hold, agent.refusals) = (None, 0);
-        }
+        world.memory.agents.values_mut().for_each(AgentMemory::forgive);
         if matches!(world.base, Base::Bad { .. }) {
             world.base = Base::Waived;
         }

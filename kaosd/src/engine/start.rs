@@ -68,7 +68,7 @@ impl Engine {
         (source, loaded): (Source, Loaded),
         options: Options,
     ) -> Result<(Self, Handle)> {
-        let services = Arc::new(Services::open(paths, source, &loaded).await?);
+        let services = Arc::new(Services::open(paths, source, &loaded, options).await?);
         let records = services.records.clone();
         let (mut memory, history, runs) = disk::blocking(move || {
             Ok((records.memory()?, records.history()?, records.open_runs()?))
@@ -111,7 +111,8 @@ impl Engine {
         };
         engine.take_over(runs).await;
         let handle = Handle::new(services.clone(), request_sender, engine.snapshots.subscribe());
-        services.side_work.spawn(super::notify::deliver(handle.clone(), handle.events(None)));
+        let post = engine.post.0.clone();
+        services.side_work.spawn(super::notify::deliver(handle.clone(), handle.events(None), post));
         Ok((engine, handle))
     }
 
@@ -142,7 +143,7 @@ impl Engine {
 }
 
 impl Services {
-    async fn open(paths: Paths, source: Source, loaded: &Loaded) -> Result<Self> {
+    async fn open(paths: Paths, source: Source, loaded: &Loaded, options: Options) -> Result<Self> {
         let program = std::env::current_exe().map_err(Error::at("kaosd"))?;
         let repo = Repo::open(&paths.project, &paths.state).await?;
         let (ready, store, supervisor) = tokio::join!(
@@ -150,7 +151,10 @@ impl Services {
             Store::open(&loaded.settings.tasks_dir, paths.state.join("displaced")),
             Supervisor::detect(program, &paths),
         );
-        ready?;
+        // `doctor` lists this among its findings.
+        if !options.observe {
+            ready?;
+        }
         let pool = |kind| Pool::new(repo.clone(), paths.state.join("slots"), kind);
         let verifier = Verifier::new(repo.clone(), pool("check"), supervisor.clone(), &paths.state);
         verifier.sweep().await?;

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use jiff::{Timestamp, ZonedDateTime};
-use proto::{Result, t};
+use proto::Result;
 use tokio_util::sync::CancellationToken;
 
 use super::Engine;
 use super::steps::{self, News, TurnRequest};
-use crate::runs::{Finish, Phase, Run, TurnEnd};
+use crate::runs::{Phase, Run, TurnEnd};
 use crate::schedule::{AgentStep, Clearance, Trouble};
 use crate::tasks::TaskKey;
 use crate::workspace::{Slot, SlotId};
@@ -115,14 +115,5 @@ impl Engine {
     pub(super) fn release_agent(&mut self, agent: &str) {
         self.world.memory.agents.entry(agent.to_owned()).and_modify(|memory| memory.hold = None);
         self.git.wants_look = true;
-    }
-
-    pub(super) fn give_up(&mut self, key: &TaskKey, now: Timestamp) {
-        let budget = format!("{:.2}", self.world.settings.budget.task_usd.0);
-        self.update(key, |run| {
-            let spent = format!("{:.2}", run.cost_usd().unwrap_or_default());
-            let reason = t!("run-over-budget", spent = spent, budget = budget);
-            run.close(Finish::OverBudget { reason }, now);
-        });
     }
 }

@@ -9,10 +9,10 @@ use proto::{AgentView, DaemonView, HistoryEntry, Hold, Status, TaskState, TaskVi
 
 use super::Services;
 use super::explain::{self, because, command};
-use crate::report;
 use crate::runs::{Entry, Phase, Run};
 use crate::schedule::{AgentStep, Obstacle, Open, Outset, World};
 use crate::tasks::Task;
+use crate::{agents, report};
 
 pub struct Viewer<'a> {
     world: &'a World,
@@ -160,10 +160,11 @@ impl<'a> Viewer<'a> {
     pub fn daemon(&self, services: &Services) -> DaemonView {
         let (world, settings) = (self.world, &self.world.settings);
         let pause = self.outset.halt.map(|halt| explain::halt(world, halt));
+        let by_default = agents::assign(settings, None, None, false).agent;
         let used =
             world.runs.values().filter_map(|open| Some(&open.run.turns.last()?.assignment.agent));
         let used: BTreeSet<_> =
-            used.chain(world.memory.agents.keys()).chain([&settings.default_agent]).collect();
+            used.chain(world.memory.agents.keys()).chain([&by_default]).collect();
         let agent = |name: &String| {
             let hold = world.memory.agents.get(name).and_then(|memory| memory.hold.as_ref());
             Some(AgentView {

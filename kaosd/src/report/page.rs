@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use proto::text::{duration, local_time};
-use proto::{Billing, TaskState, t};
+use proto::{TaskState, t};
 
 use crate::runs::{Finish, Phase, Run, TurnRecord, TurnResult};
 use crate::text::{code, fenced, inline};
@@ -128,6 +128,9 @@ fn turn(page: &mut Page, turn: &TurnRecord) {
     for denial in &result.denials {
         page.item(&t!("report-denied"), &inline(denial));
     }
+    for title in &result.proposed {
+        page.item(&t!("report-proposed"), &inline(title));
+    }
     if let Some(saved) = &result.saved {
         page.item(&t!("report-saved"), &code(saved));
     }
@@ -144,7 +147,7 @@ fn usage(result: &TurnResult) -> String {
         outcome
             .peak_memory
             .map(|bytes| t!("report-memory", size = bytesize::ByteSize(bytes).to_string())),
-        result.cost_usd.map(|usd| dollars(usd, result.billing == Billing::Subscription)),
+        result.cost_usd.map(|usd| dollars(usd, result.notional)),
         result
             .tokens
             .map(|tokens| t!("report-tokens", input = tokens.input, output = tokens.output)),

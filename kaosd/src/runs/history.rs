@@ -3,7 +3,7 @@
 //! So that memory and start-up do not grow with their number, the daemon holds only those that it
 //! needs. Whoever asks for more reads the file.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
@@ -35,6 +35,8 @@ pub struct Entry {
     /// Relative to the tasks folder.
     pub report: String,
     pub charges: Vec<Charge>,
+    /// The titles of the tasks that it proposed.
+    pub proposed: BTreeSet<String>,
     /// The task's file was away at the end, so its status is still to be written.
     pub unwritten: bool,
 }
@@ -68,6 +70,7 @@ impl Entry {
             reason: run.reason(),
             report: run.terms.report.clone(),
             charges: run.charges().collect(),
+            proposed: run.proposals(),
             unwritten,
         })
     }

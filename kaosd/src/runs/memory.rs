@@ -44,8 +44,10 @@ pub enum Pause {
 pub struct AgentMemory {
     pub billing: Billing,
     pub hold: Option<AgentHold>,
-    /// Turns in a row that the provider turned away.
+    /// Turns in a row that met overload or no network.
     pub refusals: u32,
+    /// Turns in a row that met the same usage limit.
+    pub limits: u32,
     pub quota: Option<QuotaUse>,
 }
 
@@ -76,9 +78,16 @@ pub enum AgentHold {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct QuotaUse {
     day: Date,
-    used: f64,
-    /// The latest reading of each weekly window.
-    readings: BTreeMap<String, f64>,
+    /// Two on the day on which the quota renews.
+    weeks: Vec<Week>,
+}
+
+/// The range of one day's readings of a weekly quota.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Week {
+    resets_at: Option<Timestamp>,
+    lowest: f64,
+    highest: f64,
 }
 
 impl AgentHold {
@@ -107,38 +116,61 @@ impl AgentMemory {
             self.billing = account.billing;
         }
         let spent = account.quota.as_ref().and_then(|quota| self.read_quota(quota, budget, now));
-        let now = now.timestamp();
-        let hold = match &account.ending {
+        let refused = self.read_ending(&account.ending, now.timestamp());
+        // Of several holds, the one that lasts longest stands.
+        let holds = [spent, refused, self.hold.take()].into_iter().flatten();
+        self.hold = holds.max_by_key(|hold| hold.until().unwrap_or(Timestamp::MAX));
+    }
+
+    /// Whether the provider is expected back within hours, with nothing for a person to do.
+    pub fn is_hopeful(&self) -> bool {
+        match self.hold {
+            Some(AgentHold::UsageLimit { .. }) => true,
+            Some(AgentHold::BackOff { .. }) => self.refusals < HOPEFUL_REFUSALS,
+            _ => false,
+        }
+    }
+
+    /// Whether a person should hear of its hold, which may be one of many for the same cause.
+    pub fn is_news(&self) -> bool {
+        match self.hold {
+            Some(AgentHold::UsageLimit { .. }) => self.limits <= 1,
+            Some(AgentHold::BackOff { .. }) => self.refusals == HOPEFUL_REFUSALS,
+            _ => true,
+        }
+    }
+
+    /// A person says that the agent may go on.
+    pub fn forgive(&mut self) {
+        (self.hold, self.refusals, self.limits) = (None, 0, 0);
+    }
+
+    fn read_ending(&mut self, ending: &Ending, now: Timestamp) -> Option<AgentHold> {
+        match ending {
             Ending::NeedsMending { reason, remedy } => {
                 Some(AgentHold::Broken { reason: format!("{reason}; {remedy}") })
             }
             Ending::UsageLimit { resets_at: Some(until) } if *until > now => {
+                self.limits = 1;
                 Some(AgentHold::UsageLimit { until: *until })
             }
-            // A reset time that has just passed means that the two clocks differ a little.
+            // Turns that were under way together end in the same way, and count as one.
+            Ending::UsageLimit { .. } if self.limits > 0 && self.hold.is_some() => None,
+            Ending::Transient(_) if self.hold.is_some() => None,
             Ending::UsageLimit { resets_at } => {
+                // A reset time that has just passed means that the two clocks differ a little.
                 let first = if resets_at.is_some() { SHORT_WAIT } else { LONG_WAIT };
-                Some(AgentHold::UsageLimit { until: self.back_off(first, now) })
+                Some(AgentHold::UsageLimit { until: back_off(&mut self.limits, first, now) })
             }
             Ending::Transient(reason) => Some(AgentHold::BackOff {
                 reason: reason.clone(),
-                until: self.back_off(SHORT_WAIT, now),
+                until: back_off(&mut self.refusals, SHORT_WAIT, now),
             }),
             _ => {
-                self.refusals = 0;
-                spent
+                (self.refusals, self.limits) = (0, 0);
+                None
             }
-        };
-        // Turns that were under way together end in the same way; the first one's hold stands.
-        if self.hold.as_ref().is_none_or(|held| matches!(held, AgentHold::BackOff { .. })) {
-            self.hold = hold.or(self.hold.take());
         }
-    }
-
-    fn back_off(&mut self, first: Duration, now: Timestamp) -> Timestamp {
-        let wait = first.saturating_mul(1 << self.refusals.min(16)).min(LONGEST_WAIT);
-        self.refusals += 1;
-        now.checked_add(wait).unwrap_or(now)
     }
 
     fn read_quota(
@@ -148,27 +180,54 @@ impl AgentMemory {
         now: &ZonedDateTime,
     ) -> Option<AgentHold> {
         if quota.overage {
-            return Some(AgentHold::Spent { reason: t!("run-overage"), until: quota.resets_at });
+            let until = quota.resets_at.filter(|until| *until > now.timestamp());
+            return Some(AgentHold::Spent { reason: t!("run-overage"), until });
         }
         // The five-hour window renews too often to be shared out by the day.
-        if !quota.window.starts_with("seven_day") {
+        if quota.window != "seven_day" {
             return None;
         }
         let today = self.quota.take().filter(|known| known.day == now.date());
-        let new_day = || QuotaUse { day: now.date(), used: 0.0, readings: BTreeMap::new() };
-        let today = self.quota.insert(today.unwrap_or_else(new_day));
-        today.used += match today.readings.insert(quota.window.clone(), quota.utilization) {
-            Some(before) if before <= quota.utilization => quota.utilization - before,
-            Some(_) => quota.utilization,
-            None => 0.0,
-        };
-        (today.used >= budget.day_quota.0).then(|| AgentHold::Spent {
-            reason: t!("run-quota-spent", percent = (today.used * 100.0).round()),
+        let today = today.unwrap_or(QuotaUse { day: now.date(), weeks: Vec::new() });
+        let percent = (self.quota.insert(today).add(quota) * 100.0).round();
+        (percent >= budget.day_quota.0 * 100.0).then(|| AgentHold::Spent {
+            reason: t!("run-quota-spent", percent = percent),
             until: now.tomorrow().and_then(|day| day.start_of_day()).ok().map(|t| t.timestamp()),
         })
     }
 }
 
+impl QuotaUse {
+    /// Gives the day's use. Turns that ran side by side bring their readings in any order.
+    fn add(&mut self, quota: &Quota) -> f64 {
+        let Quota { resets_at, at_first, utilization, .. } = *quota;
+        let is_same = |week: &&mut Week| match week.resets_at.zip(resets_at) {
+            Some((known, new)) => known.duration_until(new).as_hours().abs() < 24,
+            None => true,
+        };
+        match self.weeks.iter_mut().find(is_same) {
+            Some(week) => {
+                (week.lowest, week.highest) =
+                    (week.lowest.min(at_first), week.highest.max(utilization));
+            }
+            None => self.weeks.push(Week { resets_at, lowest: at_first, highest: utilization }),
+        }
+        self.weeks.iter().map(|week| week.highest - week.lowest).sum()
+    }
+}
+
+/// The end of a wait that doubles with each one `counted`.
+fn back_off(counted: &mut u32, first: Duration, now: Timestamp) -> Timestamp {
+    let wait = first.saturating_mul(1 << (*counted).min(16)).min(LONGEST_WAIT);
+    *counted = counted.saturating_add(1);
+    now.checked_add(wait).unwrap_or(now)
+}
+
 const SHORT_WAIT: Duration = Duration::from_secs(5);
 const LONG_WAIT: Duration = Duration::from_mins(1);
 const LONGEST_WAIT: Duration = Duration::from_mins(30);
+/// After this many refusals in a row, a provider is no longer expected back soon.
+const HOPEFUL_REFUSALS: u32 = 8;
+
+#[cfg(test)]
+mod tests;

@@ -11,6 +11,7 @@ mod progress;
 mod records;
 mod turn;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
@@ -302,6 +303,12 @@ impl Run {
 
     pub fn charges(&self) -> impl Iterator<Item = Charge> {
         self.turns.iter().filter_map(TurnRecord::charge)
+    }
+
+    /// The titles of the tasks that its agents proposed.
+    pub fn proposals(&self) -> BTreeSet<String> {
+        let results = self.turns.iter().filter_map(|turn| turn.result.as_ref());
+        results.flat_map(|result| result.proposed.clone()).collect()
     }
 
     /// `None` if no agent reported a cost.

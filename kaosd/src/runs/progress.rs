@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use proto::{TaskState, t};
+use proto::{Billing, TaskState, t};
 
 use super::{Errand, Finish, Interrupt, Phase, Purpose, Run, Setbacks, TurnRecord, TurnResult};
 use crate::agents::{Account, Assignment, Brief, Ending};
@@ -146,9 +146,11 @@ impl Run {
             outcome,
             cost_usd: account.cost_usd,
             tokens: account.tokens,
-            billing: account.billing,
+            notional: account.billing == Billing::Subscription
+                && !account.quota.is_some_and(|quota| quota.overage),
             summary: account.summary,
             denials: account.denials,
+            proposed: account.proposed.iter().map(|task| task.title.trim().to_owned()).collect(),
             saved: None,
             left_out: Vec::new(),
         };
@@ -214,7 +216,7 @@ impl Run {
     fn hand_in(&mut self, rules: Rules) {
         let left_out = self.turns.last().and_then(|turn| turn.result.as_ref());
         let left_out = left_out.map(|result| result.left_out.join(", ")).unwrap_or_default();
-        match (self.purpose, &self.work, self.proposed.len()) {
+        match (self.purpose, &self.work, self.proposals().len()) {
             (Purpose::Plan, _, 0) => self.fail(t!("run-no-plan"), "", rules),
             (Purpose::Plan, _, tasks) => self.close(Finish::Planned { tasks }, rules.now),
             (_, Some(_), _) => self.enqueue(rules.now),
@@ -272,6 +274,18 @@ impl Run {
     fn remark(&mut self, remark: String) {
         if let Some(turn) = self.turns.last_mut() {
             turn.remark = Some(remark);
+        }
+    }
+
+    /// For a run that needs an agent and has no money left for one.
+    pub fn give_up(&mut self, rules: Rules) {
+        let spent = format!("{:.2}", self.cost_usd().unwrap_or_default());
+        let budget = format!("{:.2}", rules.settings.budget.task_usd.0);
+        if matches!(&self.phase, Phase::Ready(errand) if errand.is_inspection()) {
+            self.review(t!("run-inspection-unpaid", budget = budget));
+        } else {
+            let reason = t!("run-over-budget", spent = spent, budget = budget);
+            self.close(Finish::OverBudget { reason }, rules.now);
         }
     }
 

@@ -1,7 +1,7 @@
 //! The record of one turn: one process of an agent, from its start to its saved work.
 
 use jiff::Timestamp;
-use proto::{AttemptView, Billing, Time, Tokens};
+use proto::{AttemptView, Time, Tokens};
 use serde::{Deserialize, Serialize};
 
 use super::Charge;
@@ -32,9 +32,12 @@ pub struct TurnResult {
     pub outcome: Outcome,
     pub cost_usd: Option<f64>,
     pub tokens: Option<Tokens>,
-    pub billing: Billing,
+    /// A subscription paid, within its quota.
+    pub notional: bool,
     pub summary: String,
     pub denials: Vec<String>,
+    /// The titles of the tasks that it proposed.
+    pub proposed: Vec<String>,
     /// The ref that holds all of its work.
     pub saved: Option<String>,
     pub left_out: Vec<String>,
@@ -46,7 +49,7 @@ impl TurnRecord {
         Some(Charge {
             at: result.ended,
             usd: result.cost_usd,
-            notional: result.billing == Billing::Subscription,
+            notional: result.notional,
             tokens: result.tokens.unwrap_or_default(),
             seconds: result.outcome.duration.as_secs_f64(),
         })

@@ -16,9 +16,6 @@ pub use world::{AgentStep, Base, Change, Doubt, Ground, Open, Trouble, World};
 use crate::runs::{AgentHold, Phase};
 use crate::tasks::{Task, TaskKey};
 
-/// After this many refusals in a row, a provider is no longer expected back soon.
-const HOPEFUL_REFUSALS: u32 = 8;
-
 #[derive(Debug, Clone, PartialEq)]
 pub enum Action {
     /// Start an agent on the task, opening a run if it has none.
@@ -139,13 +136,7 @@ impl Decision {
             }
             // A fault of the host would otherwise reach every task in turn.
             Err(Obstacle::Trouble) => outset.take_seat(),
-            Err(Obstacle::Agent(_, memory)) => {
-                self.expecting |= match memory.hold {
-                    Some(AgentHold::UsageLimit { .. }) => true,
-                    Some(AgentHold::BackOff { .. }) => memory.refusals < HOPEFUL_REFUSALS,
-                    _ => false,
-                };
-            }
+            Err(Obstacle::Agent(_, memory)) => self.expecting |= memory.is_hopeful(),
             Err(
                 Obstacle::DayBudget { until: Some(until) }
                 | Obstacle::Halt(Halt::Hours { until: Some(until) }),

@@ -70,10 +70,12 @@ impl World {
             Base::Bad { reason, .. } => Some(Halt::Base(reason)),
             _ => None,
         };
+        let time_is_up = self.memory.until.is_some_and(|until| until <= now.timestamp());
         let hours = self.settings.hours.filter(|_| self.memory.until.is_none());
         let hours = hours.filter(|hours| !hours.contains(now.time()));
         (self.hard_halt())
             .or(self.memory.pause.as_ref().map(Halt::Pause))
+            .or(time_is_up.then_some(Halt::Pause(&Pause::TimeIsUp)))
             .or((self.unconsented > 0).then_some(Halt::Consent))
             .or(self.started_paused.then_some(Halt::Pause(&Pause::Asked)))
             .or(base)

@@ -12,6 +12,7 @@ use super::results::{self, ResultFiles, Tests};
 use super::setup::Ledger;
 use super::tree::split;
 use super::{Stop, Verifier};
+use crate::agents::Secrets;
 use crate::config::Settings;
 use crate::disk;
 use crate::supervise::log::{self, Stream};
@@ -170,7 +171,9 @@ impl Verifier {
         let succeeded = *ending == Ending::Exited(0);
         let passed =
             succeeded || step.no_tests_status.is_some_and(|s| *ending == Ending::Exited(s));
-        let traces = disk::blocking(move || Ok(Traces::read(&dir, files, passed))).await?;
+        let mut traces = disk::blocking(move || Ok(Traces::read(&dir, files, passed))).await?;
+        // A check gets no secret, but may print a file in which an agent left one.
+        traces.output = Secrets::of(order.settings).mask(&traces.output);
 
         let mut hint = None;
         if !passed {

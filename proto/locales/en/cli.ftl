@@ -12,6 +12,7 @@ cli-needs-you = Needs you
 cli-running = Running
 cli-waiting = Queued
 cli-backlog = Backlog
+cli-proposals = Proposed by agents
 cli-done = Done
 cli-cancelled = Cancelled
 cli-landed = Landed

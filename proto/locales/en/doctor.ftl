@@ -16,3 +16,4 @@ doctor-sandbox = agents and checks run under bubblewrap
 doctor-containment-remedy = install bubblewrap, and run under systemd with `kaosctl service install`
 doctor-disk = { $free } free
 doctor-disk-remedy = free some space, or lower limits.free_disk
+doctor-notify-remedy = install its program on the daemon's PATH, or correct notify in kaos.toml

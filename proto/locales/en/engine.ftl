@@ -65,6 +65,8 @@ engine-finished = nothing more can run: { $done } of { $total } done{ $needy ->
   }
 engine-push-failed = the push failed, and will be tried again: { $cause }
 engine-commit-failed = statuses and reports were not committed: { $cause }
+engine-notify-failed = the notify command failed: { $cause }
+engine-notify-hung = it was killed after { $seconds } seconds
 engine-commit-tasks = Record task statuses and reports
 
 ## Refusals

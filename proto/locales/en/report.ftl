@@ -24,6 +24,7 @@ report-memory = { $size } of memory at the peak
 report-tokens = { $input } tokens in, { $output } out
 report-left-out = Left out of the commit
 report-denied = Denied
+report-proposed = Proposed
 report-saved = All of its work
 report-commit = Commit
 report-hash = Hash

@@ -12,6 +12,7 @@ cli-needs-you = Čeka na vas
 cli-running = U toku
 cli-waiting = Na redu
 cli-backlog = Za kasnije
+cli-proposals = Predlozi agenata
 cli-done = Završeno
 cli-cancelled = Otkazano
 cli-landed = Spojeno

@@ -16,3 +16,4 @@ doctor-sandbox = agenti i provere rade pod bubblewrapom
 doctor-containment-remedy = instalirajte bubblewrap i pokrenite servis pod systemd-om sa `kaosctl service install`
 doctor-disk = slobodno: { $free }
 doctor-disk-remedy = oslobodite prostor, ili smanjite limits.free_disk
+doctor-notify-remedy = instalirajte njen program na PATH demona, ili ispravite notify u kaos.toml

@@ -66,6 +66,8 @@ engine-finished = više ništa ne može da se pokrene: završeno { $done } od { 
   }
 engine-push-failed = push nije uspeo i biće ponovljen: { $cause }
 engine-commit-failed = statusi i izveštaji nisu commitovani: { $cause }
+engine-notify-failed = komanda notify nije uspela: { $cause }
+engine-notify-hung = prekinuta je posle { $seconds } sekundi
 engine-commit-tasks = Zabeleži statuse i izveštaje taskova
 
 ## Odbijanja

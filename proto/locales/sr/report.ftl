@@ -24,6 +24,7 @@ report-memory = najviše { $size } memorije
 report-tokens = tokena: { $input } ulaznih, { $output } izlaznih
 report-left-out = Izostavljeno iz commita
 report-denied = Odbijeno
+report-proposed = Predloženo
 report-saved = Sav njegov rad
 report-commit = Commit
 report-hash = Hash

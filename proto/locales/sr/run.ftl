@@ -29,6 +29,7 @@ run-unchecked = nijedna provera nije podešena ni prepoznata, pa rad čeka vaš 
 run-guarded = zaštita je reagovala: { $findings }
 run-sent-back = uloga checker je vratila rad: { $reasons }
 run-inspection-failed = provere su prošle, ali uloga checker nije dala ocenu
+run-inspection-unpaid = provere su prošle, ali je budžet zadatka od ${ $budget } potrošen pre nego što je uloga checker dala ocenu
 run-no-change = agent nije ništa promenio
 run-all-left-out = agent nije promenio ništa što može da se spoji; izostavljeno: { $files }
 run-already-there = agent nije promenio ništa što ciljna grana već nema

@@ -87,7 +87,9 @@ pub struct Digest {
     pub running: Vec<TaskView>,
     /// Pending tasks, each with its reason.
     pub waiting: Vec<TaskView>,
-    /// The queue's pause and those of agents.
+    /// Tasks that agents proposed in the period, and that are still in the backlog.
+    pub proposed: Vec<TaskView>,
+    /// The queue's pause, those of agents, and a day's budget that is spent.
     pub holds: Vec<Hold>,
     /// The time that agents worked.
     pub agent_seconds: f64,

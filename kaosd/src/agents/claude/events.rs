@@ -105,7 +105,10 @@ impl Listener {
         let window = if windows[name].is_object() { &windows[name] } else { info };
         if let Some(utilization) = window["utilization"].as_f64().or(is_used_up.then_some(1.0)) {
             let resets_at = resets_at(window);
-            heard.quota = Some(Quota { window: name.to_owned(), utilization, resets_at, overage });
+            let earlier = heard.quota.take().filter(|earlier| earlier.window == name);
+            let at_first = earlier.map_or(utilization, |it| it.at_first.min(utilization));
+            let window = name.to_owned();
+            heard.quota = Some(Quota { window, utilization, at_first, resets_at, overage });
         }
     }
 

@@ -39,6 +39,8 @@ pub enum News {
     Edited(Reply, Result<()>),
     Chore(Done),
     SettingsTouched,
+    /// The `notify` command has run; this is why it failed, if it did.
+    Notified(Option<String>),
     Nothing,
 }
 

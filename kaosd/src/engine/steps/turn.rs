@@ -114,6 +114,11 @@ impl Step<'_> {
             title: run.terms.title.clone(),
             markdown,
             attempt: run.attempt,
+            purpose: match run.purpose {
+                _ if self.errand.is_inspection() => agents::Purpose::Inspect,
+                Purpose::Plan => agents::Purpose::Plan,
+                Purpose::Work | Purpose::Revert => agents::Purpose::Work,
+            },
             brief,
             conflicts,
             checks,
@@ -148,11 +153,6 @@ impl Step<'_> {
         Ok(match (&self.errand.brief, self.run.change()) {
             (Brief::Inspect { .. }, Some((from, to))) => {
                 Brief::Inspect { patch: self.services.repo.patch(from, to, LONGEST_PATCH).await?.0 }
-            }
-            (Brief::Start | Brief::Continue | Brief::Rewritten, _)
-                if self.run.purpose == Purpose::Plan =>
-            {
-                Brief::Plan
             }
             (brief, _) => brief.clone(),
         })

@@ -1,3 +1,4 @@
+mod money;
 mod order;
 
 use std::sync::Arc;

@@ -6,6 +6,7 @@ use proto::{Result, t};
 use super::history::{History, unreadable};
 use super::site::Site;
 use super::sort::{Sorted, Sorter};
+use crate::agents::Secrets;
 use crate::workspace::commits::to_text;
 use crate::workspace::git::{both, some_of};
 use crate::workspace::refs::Transaction;
@@ -28,10 +29,11 @@ pub(super) struct Request {
     pub earlier: Option<Work>,
     pub message: Message,
     pub save_as: String,
+    pub secrets: Secrets,
 }
 
 pub(super) fn capture(site: &Site, request: Request) -> Result<Captured> {
-    let (core, Request { base, earlier, message, save_as }) = (site.core, request);
+    let (core, Request { base, earlier, message, save_as, secrets }) = (site.core, request);
     let base_tree = core.tree(&base)?;
     let handover = site.handover(&base)?;
     let history = History::read(site, &handover, &base);
@@ -41,7 +43,8 @@ pub(super) fn capture(site: &Site, request: Request) -> Result<Captured> {
 
     let earlier = earlier.map(|work| core.objects.commit(&work.commit)).transpose()?;
     let earlier_body = earlier.as_ref().map_or("", |commit| message::body(&commit.message));
-    let text = message.text(earlier_body, &history.messages);
+    let masked: Vec<_> = history.messages.iter().map(|text| secrets.mask(text)).collect();
+    let text = message.text(earlier_body, &masked);
     let git = core.with_some_identity(&site.git)?;
     let save = || -> Result<_> {
         let commit = (tree != base_tree).then(|| git.commit(&tree, [&base], &text)).transpose()?;

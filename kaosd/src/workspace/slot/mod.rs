@@ -27,6 +27,7 @@ use super::commits::to_text;
 use super::memo::lock;
 use super::refs::run_refs;
 use super::{CommitId, Message, Repo, Work};
+use crate::agents::Secrets;
 use crate::config::Settings;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -144,6 +145,7 @@ impl Slot {
             base: base.clone(),
             earlier: earlier.cloned(),
             message: message.clone(),
+            secrets: Secrets::of(settings),
             save_as: format!("{}/{turn}", run_refs(run)?),
         };
         self.job(settings, move |site| capture::capture(site, request)).await
