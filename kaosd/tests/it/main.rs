@@ -4,7 +4,9 @@
 mod corpus;
 mod landing;
 mod main_job;
+mod real_agents;
 mod recovery;
 mod supervise;
 pub mod support;
+mod unattended;
 mod verify;

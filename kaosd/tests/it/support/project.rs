@@ -82,6 +82,8 @@ pub struct Project {
     pub path: PathBuf,
     /// The whole environment of every command.
     pub env: BTreeMap<String, String>,
+    /// What goes before every command, such as `nsenter` and its options.
+    pub launcher: Vec<String>,
 }
 
 impl Default for Project {
@@ -111,7 +113,12 @@ impl Project {
         for folder in ["project/TASKS", "home", "marks"] {
             fs::create_dir_all(root.join(folder)).unwrap();
         }
-        let project = Self { path: root.join("project"), env: environment(&root), root };
+        let project = Self {
+            path: root.join("project"),
+            env: environment(&root),
+            launcher: Vec::new(),
+            root,
+        };
         let identity = "[user]\nname = Test\nemail = test@example.invalid\n";
         fs::write(project.root.join("home/.gitconfig"), identity).unwrap();
         project.sh("git init -q -b main");
@@ -195,7 +202,9 @@ impl Project {
     }
 
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
-        let mut command = Command::new(program);
+        let mut words = self.launcher.iter().map(AsRef::as_ref).chain([program.as_ref()]);
+        let mut command = Command::new(words.next().unwrap());
+        command.args(words);
         command.current_dir(&self.path).env_clear().envs(&self.env).stdin(Stdio::null());
         command
     }
