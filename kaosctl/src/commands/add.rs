@@ -125,9 +125,12 @@ async fn add(task: NewTask, context: &Context) -> Outcome {
     let (body, depends_on, backlog) = (Some(body), Some(depends_on), Some(backlog));
     let client = context.connect().await?;
     let task = client.add(title, body, depends_on, agent, model, priority, accept, author, backlog);
-    context.show(&task.await?, |page, task| {
+    let task = task.await?;
+    // The task is written whatever becomes of this call.
+    let path = client.get(task.reference().into()).await.map_or(task.file.clone(), |it| it.path);
+    context.show(&task, |page, task| {
+        page.text(0, style::PLAIN, &t!("cli-written-to", file = path));
         ui::task::standing(page, task);
-        page.text(ui::task::UNDER, style::DIM, &t!("cli-written-to", file = task.file.as_str()));
     })
 }
 

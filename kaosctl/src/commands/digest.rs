@@ -20,7 +20,11 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, context: &Context) -> Outcome {
-    context.show(&context.connect().await?.digest(args.since).await?, render)
+    let mut digest = context.connect().await?.digest(args.since).await?;
+    if !context.json {
+        task::leave_out_held(&mut digest.waiting, &digest.holds);
+    }
+    context.show(&digest, render)
 }
 
 fn render(page: &mut Page, digest: &Digest) {

@@ -30,6 +30,7 @@ pub async fn run(args: Args, context: &Context) -> Outcome {
     if exit == Exit::Success && !context.json {
         let backlog = context.connect().await?.list(Some(vec![TaskState::Backlog]), None).await?;
         let mut page = Page::for_stdout();
+        ui::print_raw(b"\n")?;
         page.heading(&t!("cli-backlog"));
         ui::task::list(&mut page, &backlog);
         page.command(ui::task::UNDER, "kaosctl move ID pending");

@@ -35,6 +35,10 @@ fn render(page: &mut Page, detail: &TaskDetail) {
         page.heading(&t!("cli-turns"));
         detail.turns.iter().for_each(|each| turn(page, each));
     }
+    if !detail.checks.is_empty() {
+        page.heading(&t!("cli-checks"));
+        ui::checks::list(page, &detail.checks);
+    }
     page.heading(&t!("cli-text"));
     page.verbatim(UNDER, style::PLAIN, detail.text.trim_end());
 }
@@ -43,7 +47,7 @@ fn fields(page: &mut Page, detail: &TaskDetail) {
     let task = &detail.task;
     let joined = |words: Vec<&str>| (!words.is_empty()).then(|| words.join(", "));
     let fields = [
-        (t!("cli-field-file"), Some(format!("{}:{}", task.file, task.line))),
+        (t!("cli-field-file"), Some(format!("{}:{}", detail.path, task.line))),
         (
             t!("cli-field-depends-on"),
             joined(task.depends_on.iter().map(|id| id.as_str()).collect()),

@@ -56,10 +56,13 @@ impl Args {
 
     async fn page(&self, client: &Client) -> Result<Page> {
         let limit = self.state.is_empty().then_some(dashboard::MOST_PER_STATE);
-        let status: Status = client.status(Some(self.state.clone()), limit).await?;
+        let mut status: Status = client.status(Some(self.state.clone()), limit).await?;
         let mut page = Page::for_stdout();
         match limit {
-            Some(_) => dashboard::render(&mut page, &status),
+            Some(_) => {
+                ui::task::leave_out_held(&mut status.tasks, dashboard::holds(&status.daemon));
+                dashboard::render(&mut page, &status);
+            }
             None if status.tasks.is_empty() => {
                 page.text(0, ui::style::DIM, &proto::t!("cli-none-in-state"))
             }

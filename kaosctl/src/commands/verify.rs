@@ -1,11 +1,9 @@
 use proto::api::ApiClient;
-use proto::{TestCount, Verification, t};
+use proto::{Verification, t};
 
 use crate::context::Context;
 use crate::exit::{Exit, Outcome};
-use crate::ui::task::{UNDER, name_width};
-use crate::ui::text::pad;
-use crate::ui::{self, Page, Row, style};
+use crate::ui::{self, Page, style};
 use crate::values;
 
 /// Run the checks on the target's tip, or again on a task's commit
@@ -25,13 +23,7 @@ pub async fn run(args: Args, context: &Context) -> Outcome {
 }
 
 fn render(page: &mut Page, verification: &Verification) {
-    let width = name_width(verification.checks.iter().map(|check| check.name.as_str()));
-    for check in &verification.checks {
-        let tail = ui::facts([check.tests.map(tests), Some(ui::seconds(check.seconds))]);
-        let (lead, name) = (if check.passed { "✅ " } else { "❌ " }, pad(&check.name, width));
-        page.row(&Row { lead, name: &name, middle: &check.command, tail: &tail });
-        page.verbatim(UNDER, style::PLAIN, check.output.as_deref().unwrap_or_default().trim_end());
-    }
+    ui::checks::list(page, &verification.checks);
     page.gap();
     for note in &verification.notes {
         page.text(0, style::PLAIN, note);
@@ -46,12 +38,4 @@ fn render(page: &mut Page, verification: &Verification) {
         page.text(0, style::BAD, &t!("cli-not-verified", commit = commit));
     }
     page.text(0, style::PLAIN, verification.reason.as_deref().unwrap_or_default());
-}
-
-fn tests(count: TestCount) -> String {
-    ui::facts([
-        Some(t!("cli-tests-passed", count = count.passed)),
-        (count.failed > 0).then(|| t!("cli-tests-failed", count = count.failed)),
-        (count.skipped > 0).then(|| t!("cli-tests-skipped", count = count.skipped)),
-    ])
 }

@@ -33,6 +33,7 @@ pub async fn run(args: Args, context: &Context) -> Outcome {
             ui::task::list(page, needy);
         }
         let Some(status) = status else { return };
+        page.gap();
         dashboard::holds(&status.daemon).for_each(|hold| ui::task::hold(page, hold));
         let count = |state: TaskState| {
             let count = status.counts.get(&state).filter(|count| **count > 0)?;

@@ -1,6 +1,7 @@
 //! Output. Text reaches the terminal only through a [`Page`], which takes the control sequences
 //! out of it, or as JSON, which escapes them. [`print_raw`] is for bytes that the user asked for.
 
+pub mod checks;
 pub mod dashboard;
 mod page;
 pub mod task;

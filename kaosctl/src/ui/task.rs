@@ -1,6 +1,6 @@
 //! Tasks, pauses and money, as several commands show them.
 
-use proto::text::local_time;
+use proto::text::{local_time, shell_word};
 use proto::{HistoryEntry, Hold, Phase, Spending, TaskState, TaskView, t};
 use unicode_width::UnicodeWidthStr;
 
@@ -36,8 +36,18 @@ pub fn standing(page: &mut Page, task: &TaskView) {
     if let Some(reason) = &task.reason {
         page.text(UNDER, style::PLAIN, reason);
     }
-    if let Some(next) = &task.next {
-        page.command(UNDER, next);
+    next_commands(page, task);
+}
+
+fn next_commands(page: &mut Page, task: &TaskView) {
+    let on_it = |verb| format!("kaosctl {verb} {}", shell_word(task.reference()));
+    if task.state == TaskState::Review {
+        page.command(UNDER, &on_it("diff"));
+    }
+    match &task.next {
+        Some(next) => page.command(UNDER, next),
+        None if task.state == TaskState::Running => page.command(UNDER, &on_it("wait")),
+        None => {}
     }
 }
 
@@ -57,15 +67,25 @@ pub fn list<'a>(page: &mut Page, tasks: impl IntoIterator<Item = &'a TaskView> +
                 page.excerpt(UNDER, reason.unwrap_or_default(), REASON_LINES);
             }
         }
-        if let Some(next) = task.next.as_ref().filter(|_| task.needs_person) {
-            page.command(UNDER, next);
+        if task.needs_person || matches!(task.phase, Some(Phase::Terminal | Phase::Frozen)) {
+            next_commands(page, task);
+        }
+    }
+}
+
+/// Takes out the reasons that a page gives once, as pauses.
+pub fn leave_out_held<'a>(tasks: &mut [TaskView], holds: impl IntoIterator<Item = &'a Hold>) {
+    for hold in holds {
+        for task in tasks.iter_mut() {
+            task.reason.take_if(|reason| *reason == hold.reason);
         }
     }
 }
 
 /// Whether the reason would only repeat the row.
 fn speaks_for_itself(task: &TaskView) -> bool {
-    let is_at_work = matches!(task.phase, Some(Phase::Agent | Phase::Checking | Phase::Inspecting));
+    use Phase::*;
+    let is_at_work = matches!(task.phase, Some(Agent | Terminal | Frozen | Checking | Inspecting));
     !task.needs_person && (is_at_work || task.state == TaskState::Done)
 }
 

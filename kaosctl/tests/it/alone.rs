@@ -9,7 +9,7 @@ fn without_a_daemon_it_says_how_to_start_one() {
     let place = Place::new();
     let output = place.run(&["status", "--json"]);
     assert_eq!(output.status.code(), Some(3));
-    assert!(text(&output.stderr).contains("Start one: kaosd -C /"), "{output:?}");
+    assert!(text(&output.stderr).contains("start one: kaosd -C /"), "{output:?}");
     let error: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!(error["error"]["kind"], "unavailable");
 }
@@ -18,7 +18,7 @@ fn without_a_daemon_it_says_how_to_start_one() {
 fn the_locale_or_the_settings_choose_serbian() {
     let place = Place::new();
     let by_locale = place.command(&["next"]).env("LANG", "sr_RS.UTF-8").output().unwrap();
-    assert!(text(&by_locale.stderr).starts_with("greška: Demon nije pokrenut"));
+    assert!(text(&by_locale.stderr).starts_with("greška: demon nije pokrenut"));
     fs::write(place.0.path().join("kaos.toml"), "language = 'sr'").unwrap();
     assert_eq!(place.run(&["next"]).stderr, by_locale.stderr);
 }

@@ -34,6 +34,18 @@ pub enum TaskCommand {
     Frozen(bool),
 }
 
+impl TaskCommand {
+    /// What was missing, if it is refused.
+    fn lack(&self) -> Option<String> {
+        match self {
+            Self::Approve | Self::Reject(_) => Some(t!("engine-no-review")),
+            Self::Answer(_) => Some(t!("engine-no-question")),
+            Self::Frozen(_) => Some(t!("engine-no-agent")),
+            _ => None,
+        }
+    }
+}
+
 /// What dragging a task to another state means; `None` where it means nothing.
 pub fn for_move(
     world: &World,
@@ -77,6 +89,7 @@ impl Engine {
         reply: Reply,
         now: Timestamp,
     ) {
+        let lack = command.lack();
         let result = match self.world.runs.get_mut(&key) {
             Some(open) if open.run.finish().is_some() => Err(Error::refused(t!("engine-closing"))),
             Some(open) => {
@@ -89,6 +102,10 @@ impl Engine {
                 None => Err(Error::refused(t!("run-deleted"))),
             },
         };
+        let result = result.map_err(|refusal| match lack {
+            Some(lack) => Error { message: format!("{lack}; {}", refusal.message), ..refusal },
+            None => refusal,
+        });
         match result {
             Ok(Rest::Edit(edits)) => {
                 let store = self.services.store.clone();
@@ -262,12 +279,8 @@ impl Engine {
         };
         let view = super::views::Viewer::new(&self.world, &ZonedDateTime::now()).task(task);
         let (id, state) = (view.id.as_str(), view.state.as_str());
-        let message = match &view.reason {
-            Some(reason) => {
-                t!("engine-refused-because", id = id, state = state, reason = reason.as_str())
-            }
-            None => t!("engine-refused", id = id, state = state),
-        };
+        let mut message = t!("engine-refused", id = id, state = state);
+        message.extend(view.reason.iter().map(|reason| format!(": {reason}")));
         let again = || t!("engine-run-again", id = self.world.reference(key));
         Error {
             hint: view.next.clone().or_else(|| (view.state == TaskState::Done).then(again)),

@@ -160,14 +160,17 @@ impl Handle {
         let run = self.latest_run(&world, &task.key).await?;
         let report = world.settings.tasks_dir.join(world.tasks.report_file(&task));
         let can_move = |to: &TaskState| commands::for_move(&world, &task, *to, None).is_some();
+        let evidence = run.as_ref().and_then(|run| run.evidence.as_ref());
         Ok(TaskDetail {
             task: Self::view(&world, &task),
+            path: views::in_project(&self.services, &world.settings.tasks_dir.join(&task.file)),
             text: self.services.store.text(&task.key).await?.markdown,
             question: run.as_ref().and_then(|run| match &run.phase {
                 Phase::Waiting { question, .. } => Some(question.clone()),
                 _ => None,
             }),
             turns: run.iter().flat_map(|run| &run.turns).map(|turn| turn.view()).collect(),
+            checks: evidence.map(|evidence| evidence.view().checks).unwrap_or_default(),
             report: report.is_file().then(|| views::in_project(&self.services, &report)),
             moves: TaskState::ALL.into_iter().filter(can_move).collect(),
         })

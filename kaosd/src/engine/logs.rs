@@ -159,7 +159,7 @@ impl Logs {
         };
         let turn = run.turns.iter().find(is_wanted)?;
         let dir = self.handle.services().records.turn_dir(&run.id, turn.number);
-        let kind = if turn.interactive { AgentKind::Command } else { turn.assignment.kind };
+        let kind = turn.assignment.kind;
         let start =
             LogPosition { run: run.id.to_string(), turn: turn.number, stdout: 0, stderr: 0 };
         let resumed = from.filter(|from| from.turn == turn.number);
@@ -167,6 +167,10 @@ impl Logs {
         log.follow = self.follow && turn.result.is_none();
         if resumed.is_none() {
             log.ready.push_back(LogItem::Turn { terminal: turn.interactive, position: start });
+        }
+        // These programs redraw the screen, so without its controls their output is noise.
+        if turn.interactive && kind != AgentKind::Command && !self.query.raw {
+            log.replace_with(resumed.is_none().then(|| t!("engine-log-is-a-screen") + "\n"));
         }
         (has_begun || turn.result.is_some()).then_some(log)
     }
@@ -219,6 +223,12 @@ impl TurnLog {
         let stdout = Source::new(kind, position.stdout, raw);
         let stderr = Source::new(AgentKind::Command, position.stderr, raw);
         Self { dir, follow: false, position, stdout, stderr, ready: VecDeque::new() }
+    }
+
+    fn replace_with(&mut self, text: Option<String>) {
+        (self.stdout.state, self.stderr.state) = (Reading::Done, Reading::Done);
+        let (stream, position) = (LogStream::Stdout, self.position.clone());
+        self.ready.extend(text.map(|text| LogItem::Text { stream, text, position }));
     }
 
     async fn next(&mut self) -> Result<Option<LogItem>> {

@@ -1,6 +1,7 @@
 //! Tests of the wiring, through the real binaries. One test program keeps the build short.
 #![cfg(test)]
 
+mod client;
 mod corpus;
 mod landing;
 mod main_job;

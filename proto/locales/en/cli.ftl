@@ -1,12 +1,12 @@
 cli-error = error:
 cli-hint = hint:
-cli-no-daemon = No daemon is running for { $project }.
+cli-no-daemon = no daemon is running for { $project }
 cli-no-daemon-hint =
-    Start one: { $command }
-    Or keep one running under systemd: kaosctl service install
+    start one: { $command }
+    or keep one running under systemd: kaosctl service install
 cli-reconnecting = The daemon has gone. Waiting up to { $seconds } s for it to come back…
-cli-stdin-not-text = Standard input is not UTF-8 text.
-cli-params-not-json = The parameters must be a JSON object, such as '{"{"}"id": "T01"{"}"}'.
+cli-stdin-not-text = standard input is not UTF-8 text
+cli-params-not-json = the parameters must be a JSON object, such as '{"{"}"id": "T01"{"}"}'
 
 cli-needs-you = Needs you
 cli-running = Running
@@ -47,6 +47,7 @@ cli-turn = Turn { $number }
 
 cli-question = Question
 cli-turns = Turns
+cli-checks = Checks
 cli-text = Text
 cli-field-file = File
 cli-field-depends-on = Depends on
@@ -87,20 +88,20 @@ cli-resumed-until = Resumed until { $time }.
 cli-reloaded = The settings were read again.
 cli-stopped = The daemon has stopped.
 
-cli-no-title = The task has no title, so it was not added.
-cli-no-title-hint = Its first line is the title. Or: kaosctl add "TITLE" --body "TEXT"
+cli-no-title = the task has no title, so it was not added
+cli-no-title-hint = its first line is the title; or: kaosctl add "TITLE" --body "TEXT"
 cli-stdin-unread = Standard input was not read. To take the task's text from it, add: --body -
-cli-editor-failed = The editor ({ $editor }) failed, so the task was not added.
-cli-draft-kept = What you wrote is kept: kaosctl add < { $file }
-cli-written-to = Written to { $file }, in the tasks folder.
+cli-editor-failed = the editor ({ $editor }) failed, so the task was not added
+cli-draft-kept = what you wrote is kept: kaosctl add < { $file }
+cli-written-to = Added { $file }
 cli-proposed = Proposed as { $name }. It goes to the backlog when this run ends.
 cli-asked = Noted. End your turn now; a person will reply.
 cli-sent-back = Noted. End your turn now; the work goes back to its agent.
-cli-not-in-run = kaosctl ask is for an agent, inside its run.
-cli-not-in-run-hint = To answer an agent's question: kaosctl answer ID "TEXT"
+cli-not-in-run = kaosctl ask is for an agent, inside its run
+cli-not-in-run-hint = to answer an agent's question: kaosctl answer ID "TEXT"
 
-cli-no-kaosd = There is no kaosd at { $path }.
-cli-no-kaosd-hint = Install kaosd and kaosctl into the same folder.
+cli-no-kaosd = there is no kaosd at { $path }
+cli-no-kaosd-hint = install kaosd and kaosctl into the same folder
 cli-doctoring = Trying the agent, git and the checks…
 cli-init-created = Created
 cli-init-kept = Already there, and left alone

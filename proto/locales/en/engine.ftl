@@ -49,6 +49,7 @@ engine-in-backlog = in the backlog, which never starts by itself
 engine-marked = marked { $state } in its file
 engine-working = the agent is working, attempt { $attempt } of { $attempts }
 engine-in-terminal = the agent is in a terminal
+engine-log-is-a-screen = · in a terminal: `kaosctl attach` joins it, and `kaosctl logs --raw` replays it
 engine-inspecting = the checker role is reading the diff
 engine-frozen = its agent is frozen
 engine-checking = its work is being checked
@@ -70,8 +71,14 @@ engine-notify-hung = it was killed after { $seconds } seconds
 engine-commit-tasks = Record task statuses and reports
 
 ## Refusals
-engine-refused = { $id } is { $state }
-engine-refused-because = { $id } is { $state }: { $reason }
+engine-refused = { $id } is { $state ->
+    [review] in review
+    [backlog] in the backlog
+   *[other] { $state }
+  }
+engine-no-review = there is no work to review
+engine-no-question = there is no question to answer
+engine-no-agent = no agent is at work
 engine-run-again = `kaosctl retry { $id }` runs it again on purpose
 engine-cannot-start = { $id } cannot start: { $reason }
 engine-illegal-move = { $id } cannot move from { $from } to { $to }

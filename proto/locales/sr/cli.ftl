@@ -1,12 +1,12 @@
 cli-error = greška:
 cli-hint = savet:
-cli-no-daemon = Demon nije pokrenut za { $project }.
+cli-no-daemon = demon nije pokrenut za { $project }
 cli-no-daemon-hint =
-    Pokrenite ga: { $command }
-    Ili neka stalno radi pod systemd-om: kaosctl service install
+    pokrenite ga: { $command }
+    ili neka stalno radi pod systemd-om: kaosctl service install
 cli-reconnecting = Demon više ne radi. Čeka se najviše { $seconds } s da se vrati…
-cli-stdin-not-text = Standardni ulaz nije UTF-8 tekst.
-cli-params-not-json = Parametri moraju biti JSON objekat, na primer '{"{"}"id": "T01"{"}"}'.
+cli-stdin-not-text = standardni ulaz nije UTF-8 tekst
+cli-params-not-json = parametri moraju biti JSON objekat, na primer '{"{"}"id": "T01"{"}"}'
 
 cli-needs-you = Čeka na vas
 cli-running = U toku
@@ -47,6 +47,7 @@ cli-turn = Potez { $number }
 
 cli-question = Pitanje
 cli-turns = Potezi
+cli-checks = Provere
 cli-text = Tekst
 cli-field-file = Datoteka
 cli-field-depends-on = Zavisi od
@@ -87,20 +88,20 @@ cli-resumed-until = Nastavljeno do { $time }.
 cli-reloaded = Podešavanja su ponovo učitana.
 cli-stopped = Demon je zaustavljen.
 
-cli-no-title = Zadatak nema naslov, pa nije dodat.
-cli-no-title-hint = Naslov je njegov prvi red. Ili: kaosctl add "NASLOV" --body "TEKST"
+cli-no-title = zadatak nema naslov, pa nije dodat
+cli-no-title-hint = naslov je njegov prvi red; ili: kaosctl add "NASLOV" --body "TEKST"
 cli-stdin-unread = Standardni ulaz nije pročitan. Da bi tekst zadatka bio uzet odatle, dodajte: --body -
-cli-editor-failed = Uređivač ({ $editor }) je završio greškom, pa zadatak nije dodat.
-cli-draft-kept = Ono što ste napisali je sačuvano: kaosctl add < { $file }
-cli-written-to = Upisano u { $file }, u fascikli zadataka.
+cli-editor-failed = uređivač ({ $editor }) je završio greškom, pa zadatak nije dodat
+cli-draft-kept = ono što ste napisali je sačuvano: kaosctl add < { $file }
+cli-written-to = Dodato: { $file }
 cli-proposed = Predloženo kao { $name }. Ide u backlog kada se ovo izvršavanje završi.
 cli-asked = Zabeleženo. Sada završi svoj potez; čovek će odgovoriti.
 cli-sent-back = Zabeleženo. Sada završi svoj potez; rad se vraća svom agentu.
-cli-not-in-run = Komanda kaosctl ask namenjena je agentu, unutar njegovog izvršavanja.
-cli-not-in-run-hint = Da odgovorite na pitanje agenta: kaosctl answer ID "TEKST"
+cli-not-in-run = komanda kaosctl ask namenjena je agentu, unutar njegovog izvršavanja
+cli-not-in-run-hint = da odgovorite na pitanje agenta: kaosctl answer ID "TEKST"
 
-cli-no-kaosd = Nema programa kaosd na putanji { $path }.
-cli-no-kaosd-hint = Instalirajte kaosd i kaosctl u isti folder.
+cli-no-kaosd = nema programa kaosd na putanji { $path }
+cli-no-kaosd-hint = instalirajte kaosd i kaosctl u isti folder
 cli-doctoring = Isprobavaju se agent, git i provere…
 cli-init-created = Napravljeno
 cli-init-kept = Već postoji i nije menjano

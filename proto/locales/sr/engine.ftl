@@ -51,6 +51,7 @@ engine-in-backlog = u backlogu je, odakle ništa ne kreće samo
 engine-marked = u fajlu je označen kao { $state }
 engine-working = agent radi, pokušaj { $attempt } od { $attempts }
 engine-in-terminal = agent je u terminalu
+engine-log-is-a-screen = · u terminalu: `kaosctl attach` ga otvara, a `kaosctl logs --raw` ponovo prikazuje
 engine-inspecting = uloga checker čita izmene
 engine-frozen = njegov agent je zamrznut
 engine-checking = rad se proverava
@@ -72,7 +73,9 @@ engine-commit-tasks = Zabeleži statuse i izveštaje taskova
 
 ## Odbijanja
 engine-refused = { $id } je u stanju { $state }
-engine-refused-because = { $id } je u stanju { $state }: { $reason }
+engine-no-review = nema rada za pregled
+engine-no-question = nema pitanja koje čeka odgovor
+engine-no-agent = nijedan agent ne radi
 engine-run-again = `kaosctl retry { $id }` ga namerno pokreće ponovo
 engine-cannot-start = { $id } ne može da krene: { $reason }
 engine-illegal-move = { $id } ne može da pređe iz { $from } u { $to }

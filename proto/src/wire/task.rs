@@ -4,7 +4,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{AttemptView, Phase, Time};
+use super::{AttemptView, CheckView, Phase, Time};
 
 /// A task's ID as its file spells it. It is users' text: never a path, a ref or an option as it is.
 #[derive(
@@ -139,12 +139,16 @@ impl TaskView {
 pub struct TaskDetail {
     #[serde(flatten)]
     pub task: TaskView,
+    /// Its file, relative to the project.
+    pub path: String,
     /// The task's markdown.
     pub text: String,
     /// The question that waits for an answer.
     pub question: Option<String>,
     /// Each time an agent worked on it in its latest run, oldest first.
     pub turns: Vec<AttemptView>,
+    /// The latest checks of its work.
+    pub checks: Vec<CheckView>,
     /// The report's path, relative to the project.
     pub report: Option<String>,
     /// The states that `task.move` accepts now.

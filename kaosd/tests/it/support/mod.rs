@@ -2,3 +2,4 @@
 
 pub mod needs;
 pub mod project;
+pub mod window;
