@@ -4,6 +4,7 @@ use std::fs::{self, File, Permissions, TryLockError};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::time::Duration;
 
+use futures_util::future::OptionFuture;
 use proto::paths::Paths;
 use proto::{Error, Finding, Result, TaskState, t};
 use tokio::signal::unix::{SignalKind, signal};
@@ -11,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::config::{Loaded, Source};
 use crate::engine::{Engine, Handle, Options, Stop};
-use crate::rpc;
+use crate::{rpc, web};
 
 /// Changes come in bursts, and `systemctl status` needs only the last.
 const STATUS_PACE: Duration = Duration::from_millis(200);
@@ -26,6 +27,7 @@ pub async fn run(paths: Paths, settings: (Source, Loaded), options: Options) -> 
     greet(&handle).await?;
 
     let closing = CancellationToken::new();
+    let board = web::start(&handle, closing.clone());
     let socket = tokio::spawn(rpc::serve(listener, handle.clone(), closing.clone()));
     tokio::spawn(signals.follow(handle.clone()));
     if std::env::var_os("NOTIFY_SOCKET").is_some() {
@@ -35,7 +37,7 @@ pub async fn run(paths: Paths, settings: (Source, Loaded), options: Options) -> 
 
     let result = engine.run().await;
     closing.cancel();
-    _ = socket.await;
+    _ = tokio::join!(socket, OptionFuture::from(board));
     if options.once {
         say_what_is_left(&handle).await?;
     }

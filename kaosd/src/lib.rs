@@ -16,4 +16,5 @@ pub mod supervise;
 pub mod tasks;
 pub mod text;
 pub mod verify;
+pub mod web;
 pub mod workspace;

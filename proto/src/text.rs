@@ -14,6 +14,8 @@ use fluent_bundle::concurrent::FluentBundle;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::{Phase, Time};
+
 /// A message in the current language: `t!("tasks-missing", id = id.as_str(), count = 3)`.
 #[macro_export]
 macro_rules! t {
@@ -131,6 +133,35 @@ pub fn duration(span: Duration) -> String {
         seconds @ 10..60 => format!("{seconds}s"),
         seconds @ 60..3600 => format!("{}m {:02}s", seconds / 60, seconds % 60),
         seconds => format!("{}h {:02}m", seconds / 3600, seconds % 3600 / 60),
+    }
+}
+
+pub fn dollars(usd: f64) -> String {
+    format!("${usd:.2}")
+}
+
+pub fn seconds(seconds: f64) -> String {
+    duration(std::time::Duration::try_from_secs_f64(seconds).unwrap_or_default())
+}
+
+pub fn time_between(start: Time, end: jiff::Timestamp) -> String {
+    seconds(end.duration_since(start.0).as_secs_f64())
+}
+
+pub fn short_commit(commit: &str) -> String {
+    commit.chars().take(7).collect()
+}
+
+pub fn phase(phase: Phase) -> String {
+    match phase {
+        Phase::Resuming => t!("cli-phase-resuming"),
+        Phase::Agent => t!("cli-phase-agent"),
+        Phase::Terminal => t!("cli-phase-terminal"),
+        Phase::Frozen => t!("cli-phase-frozen"),
+        Phase::Queued => t!("cli-phase-queued"),
+        Phase::Checking => t!("cli-phase-checking"),
+        Phase::Inspecting => t!("cli-phase-inspecting"),
+        Phase::Landing => t!("cli-phase-landing"),
     }
 }
 

@@ -25,6 +25,7 @@ mod answer;
 mod approve;
 mod ask;
 mod attach;
+mod board;
 mod cancel;
 pub mod completions;
 mod diff;
@@ -60,6 +61,7 @@ mod wait;
 // In the order of the help.
 commands! {
     Status => status,
+    Board => board,
     Next => next,
     Show => show,
     Logs => logs,

@@ -11,6 +11,7 @@ use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 
 pub use page::{Page, Row};
+pub use proto::text::{dollars, seconds, short_commit, time_between};
 use serde::Serialize;
 
 pub mod style {
@@ -68,22 +69,6 @@ fn escape_controls(json: &str) -> Cow<'_, str> {
         }
     }
     escaped.into()
-}
-
-pub fn dollars(usd: f64) -> String {
-    format!("${usd:.2}")
-}
-
-pub fn seconds(seconds: f64) -> String {
-    proto::text::duration(std::time::Duration::try_from_secs_f64(seconds).unwrap_or_default())
-}
-
-pub fn time_between(start: proto::Time, end: jiff::Timestamp) -> String {
-    seconds(end.duration_since(start.0).as_secs_f64())
-}
-
-pub fn short_commit(commit: &str) -> String {
-    commit.chars().take(7).collect()
 }
 
 /// The facts that are there, in a row.

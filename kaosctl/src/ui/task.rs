@@ -1,6 +1,6 @@
 //! Tasks, pauses and money, as several commands show them.
 
-use proto::text::{local_time, shell_word};
+use proto::text::{local_time, phase, shell_word};
 use proto::{HistoryEntry, Hold, Phase, Spending, TaskState, TaskView, t};
 use unicode_width::UnicodeWidthStr;
 
@@ -110,19 +110,6 @@ fn progress(task: &TaskView) -> String {
         task.cost_usd.map(dollars),
         task.commit.as_deref().map(short_commit),
     ])
-}
-
-fn phase(phase: Phase) -> String {
-    match phase {
-        Phase::Resuming => t!("cli-phase-resuming"),
-        Phase::Agent => t!("cli-phase-agent"),
-        Phase::Terminal => t!("cli-phase-terminal"),
-        Phase::Frozen => t!("cli-phase-frozen"),
-        Phase::Queued => t!("cli-phase-queued"),
-        Phase::Checking => t!("cli-phase-checking"),
-        Phase::Inspecting => t!("cli-phase-inspecting"),
-        Phase::Landing => t!("cli-phase-landing"),
-    }
 }
 
 /// A run that has ended, in one line.

@@ -10,9 +10,9 @@ use jsonrpsee::core::async_trait;
 use jsonrpsee::types::SubscriptionId;
 use proto::api::{ApiServer, METHODS, openrpc};
 use proto::{
-    Bytes, DaemonView, Diff, Digest, Error, ErrorKind, Finding, GraphNode, HistoryEntry, LogItem,
-    LogPosition, NewTask, Result, SearchHit, Status, TaskDetail, TaskState, TaskView, TerminalItem,
-    Time, Verification, t,
+    BoardView, Bytes, DaemonView, Diff, Digest, Error, ErrorKind, Finding, GraphNode, HistoryEntry,
+    LogItem, LogPosition, NewTask, Result, SearchHit, Status, TaskDetail, TaskState, TaskView,
+    TerminalItem, Time, Verification, t,
 };
 use serde::Serialize;
 
@@ -86,6 +86,11 @@ impl ApiServer for Methods {
 
     async fn digest(&self, since: Option<Time>) -> Result<Digest> {
         self.engine.digest(since.map(|time| time.0)).await
+    }
+
+    async fn board(&self) -> Result<BoardView> {
+        let board = self.engine.services().board.get().cloned();
+        board.unwrap_or_else(|| Err(Error::new(ErrorKind::Unavailable, t!("engine-stopping"))))
     }
 
     async fn doctor(&self) -> Result<Vec<Finding>> {

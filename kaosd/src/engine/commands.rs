@@ -70,6 +70,11 @@ pub fn for_move(
     })
 }
 
+/// The states that a task can be dragged to.
+pub fn moves(world: &World, task: &Task) -> Vec<TaskState> {
+    TaskState::ALL.into_iter().filter(|to| for_move(world, task, *to, None).is_some()).collect()
+}
+
 /// What is left to do once a command has been accepted.
 enum Rest {
     Nothing,

@@ -159,7 +159,6 @@ impl Handle {
         let (world, task) = self.find(task).await?;
         let run = self.latest_run(&world, &task.key).await?;
         let report = world.settings.tasks_dir.join(world.tasks.report_file(&task));
-        let can_move = |to: &TaskState| commands::for_move(&world, &task, *to, None).is_some();
         let evidence = run.as_ref().and_then(|run| run.evidence.as_ref());
         Ok(TaskDetail {
             task: Self::view(&world, &task),
@@ -172,7 +171,7 @@ impl Handle {
             turns: run.iter().flat_map(|run| &run.turns).map(|turn| turn.view()).collect(),
             checks: evidence.map(|evidence| evidence.view().checks).unwrap_or_default(),
             report: report.is_file().then(|| views::in_project(&self.services, &report)),
-            moves: TaskState::ALL.into_iter().filter(can_move).collect(),
+            moves: commands::moves(&world, &task),
         })
     }
 

@@ -7,6 +7,7 @@
 
 mod announce;
 mod chores;
+mod columns;
 mod commands;
 mod digest;
 mod doctor;
@@ -30,6 +31,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use columns::{Card, Neighbours};
 pub use doctor::settings_finding;
 pub use events::Events;
 use futures_util::future::OptionFuture;

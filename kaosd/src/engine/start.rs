@@ -52,6 +52,8 @@ pub struct Services {
     pub supervisor: Supervisor,
     pub verifier: Verifier,
     pub systemd: Notifier,
+    /// Where the board listens, or why it does not; set before any request is answered.
+    pub board: std::sync::OnceLock<Result<proto::BoardView>>,
     pub(super) events: EventLog,
     /// Held while checks run because a person asked.
     pub(super) verifying: tokio::sync::Mutex<()>,
@@ -169,6 +171,7 @@ impl Services {
             verifier,
             systemd: Notifier::new(),
             events: EventLog::new(),
+            board: Default::default(),
             verifying: Default::default(),
             shutdown: CancellationToken::new(),
             side_work: TaskTracker::new(),

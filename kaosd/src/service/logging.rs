@@ -19,7 +19,7 @@ use tracing_subscriber::registry::LookupSpan;
 use tracing_subscriber::util::SubscriberInitExt;
 use tracing_subscriber::{Layer, Registry};
 
-use super::harmless;
+use super::{harmless, recent};
 
 /// Logs to the journal if standard error leads there, else to standard error. `KAOS_LOG=debug`
 /// or `warn` sets the level.
@@ -29,8 +29,10 @@ pub fn init_logging() {
     let filter =
         Targets::new().with_target("kaosd", level).with_default(level.min(LevelFilter::WARN));
     let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    let layer = journal().map_or_else(|| lines(io::stderr, colour).boxed(), Layer::boxed);
-    _ = tracing_subscriber::registry().with(layer).with(filter).try_init();
+    let form = if colour { Line::Coloured } else { Line::Plain };
+    let layer = journal().map_or_else(|| lines(io::stderr, form).boxed(), Layer::boxed);
+    let layers = vec![layer, lines(io::sink, Line::Remembered).boxed()];
+    _ = tracing_subscriber::registry().with(layers).with(filter).try_init();
 }
 
 fn journal() -> Option<tracing_journald::Layer> {
@@ -47,7 +49,7 @@ fn journal() -> Option<tracing_journald::Layer> {
     Some(layer.with_field_prefix(Some("KAOS".into())).with_syslog_identifier("kaosd".into()))
 }
 
-fn lines<W>(writer: W, colour: bool) -> impl Layer<Registry> + Send + Sync
+fn lines<W>(writer: W, form: Line) -> impl Layer<Registry> + Send + Sync
 where
     W: for<'a> MakeWriter<'a> + Send + Sync + 'static,
 {
@@ -59,22 +61,26 @@ where
         // It would panic over a standard error that has gone away.
         .log_internal_errors(false)
         .fmt_fields(task_of_span)
-        .event_format(Line { colour })
+        .event_format(form)
 }
 
 fn unquoted(value: &dyn Debug) -> String {
     harmless(format!("{value:?}").trim_matches('"'))
 }
 
-struct Line {
-    colour: bool,
+#[derive(PartialEq, Eq)]
+enum Line {
+    Plain,
+    Coloured,
+    /// Kept in [`recent`], and not written.
+    Remembered,
 }
 
 impl Line {
     fn write_part(&self, out: &mut Writer, style: u8, text: &str) -> fmt::Result {
         match text {
             "" => Ok(()),
-            _ if self.colour => write!(out, "\x1b[{style}m{text}\x1b[0m "),
+            _ if *self == Self::Coloured => write!(out, "\x1b[{style}m{text}\x1b[0m "),
             _ => write!(out, "{text} "),
         }
     }
@@ -103,6 +109,15 @@ where
                 Some(fields).filter(|task| !task.is_empty())
             })
         });
+        if *self == Self::Remembered {
+            let lines: Vec<_> = message.lines().map(harmless).collect();
+            recent::add(
+                *event.metadata().level() <= Level::WARN,
+                task,
+                &(lines.join("\n") + &others),
+            );
+            return Ok(());
+        }
         let now = jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::system());
         self.write_part(&mut out, 2, &now.strftime("%H:%M:%S").to_string())?;
         self.write_part(&mut out, 1, &task.unwrap_or_default())?;
@@ -124,7 +139,8 @@ mod tests {
     /// Without the time.
     fn logged(events: impl FnOnce()) -> String {
         let file = tempfile::NamedTempFile::new().unwrap();
-        let subscriber = tracing_subscriber::registry().with(lines(file.reopen().unwrap(), false));
+        let subscriber =
+            tracing_subscriber::registry().with(lines(file.reopen().unwrap(), Line::Plain));
         tracing::subscriber::with_default(subscriber, events);
         std::fs::read_to_string(file).unwrap().split_once(' ').unwrap().1.to_owned()
     }

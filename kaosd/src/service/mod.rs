@@ -2,6 +2,7 @@
 //! the plain thing when there is no systemd.
 
 mod logging;
+pub mod recent;
 
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -57,7 +58,7 @@ fn send(state: NotifyState) {
 }
 
 /// One line, with controls and the marks that reorder text spelt out.
-fn harmless(text: &str) -> String {
+pub fn harmless(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         match c {

@@ -11,3 +11,4 @@ mod supervise;
 pub mod support;
 mod unattended;
 mod verify;
+mod web;

@@ -50,6 +50,9 @@ table::methods! {
             since: Option<Time>
         ) -> Digest;
 
+        /// The web board's address, and the secret that opens it.
+        Quick "daemon.board" fn board(&self) -> BoardView;
+
         /// Tries what a run needs, in the daemon's own environment.
         Slow "daemon.doctor" fn doctor(&self) -> Vec<Finding>;
 

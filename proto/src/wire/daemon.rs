@@ -49,6 +49,16 @@ pub struct DaemonView {
     pub warnings: Vec<String>,
 }
 
+/// Where the web board listens, on 127.0.0.1.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct BoardView {
+    /// For a browser. It holds the secret.
+    pub url: String,
+    pub port: u16,
+    /// For `Authorization: Bearer`.
+    pub secret: String,
+}
+
 /// Why something stands still.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Hold {
