@@ -35,7 +35,7 @@ pub fn init_logging() {
     _ = tracing_subscriber::registry().with(layers).with(filter).try_init();
 }
 
-fn journal() -> Option<tracing_journald::Layer> {
+fn journal() -> Option<impl Layer<Registry>> {
     // A terminal that a service started inherits the variable, but not the stream.
     let stderr = rustix::fs::fstat(io::stderr()).ok()?;
     let stream = format!("{}:{}", stderr.st_dev, stderr.st_ino);
@@ -46,7 +46,8 @@ fn journal() -> Option<tracing_journald::Layer> {
         ..PriorityMappings::new()
     };
     let layer = tracing_journald::layer().ok()?.with_priority_mappings(priorities);
-    Some(layer.with_field_prefix(Some("KAOS".into())).with_syslog_identifier("kaosd".into()))
+    let layer = layer.with_field_prefix(Some("KAOS".into()));
+    Some(super::titled::Titled(layer.with_syslog_identifier("kaosd".into())))
 }
 
 fn lines<W>(writer: W, form: Line) -> impl Layer<Registry> + Send + Sync
@@ -64,7 +65,7 @@ where
         .event_format(form)
 }
 
-fn unquoted(value: &dyn Debug) -> String {
+pub(super) fn unquoted(value: &dyn Debug) -> String {
     harmless(format!("{value:?}").trim_matches('"'))
 }
 

@@ -3,6 +3,7 @@
 
 mod logging;
 pub mod recent;
+mod titled;
 
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
