@@ -42,7 +42,7 @@ def a_task_lands_and_is_in_the_journal(site: Site) -> None:
     site.add_task("T01", f"test ! -e /run/user/{site.account.pw_uid}/systemd\n{path}")
     site.assert_lands_once("T01")
     until("the status line", lambda: "1 done" in site.show("StatusText"))
-    until("the journal", lambda: "landed" in site.journal("KAOS_TASK=T01").lower())
+    until("the journal", lambda: "T01 landed" in site.journal("KAOS_TASK=T01"))
     assert site.journal("KAOS_TASK=T99") == ""
 
 
@@ -96,7 +96,8 @@ def a_stop_leaves_no_process_and_keeps_the_work(site: Site) -> None:
     site.add_task("T05", f"echo x >>work; {STUBBORN_CHILD}; hold")
     site.await_held("T05")
     site.systemctl("stop")
-    assert site.processes() == []
+    assert not {"kaosd", "kaos-shim", "bwrap", "sleep"} & set(site.processes())
+    until("systemd's own commands to end", lambda: not site.processes())
     assert site.show("Result") == "success"
     assert "pending" in (site.project / "TASKS/T05.md").read_text().lower()
     site.override("Restart=no")
@@ -169,5 +170,5 @@ if __name__ == "__main__":
         main()
     except BaseException:
         print(run("journalctl", "--no-pager", "-n", "150"))
-        print(run("ps", "-eHo", "user,pid,stat,args", "--ppid", "2", "-N", status=None))
+        print(run("ps", "-Ho", "user,pid,stat,args", "--ppid", "2", "-N", status=None))
         raise

@@ -39,7 +39,7 @@ def until(what: str, probe: Callable[[], T | None]) -> T:
     deadline = time.monotonic() + PATIENCE
     while not (found := probe()):
         assert time.monotonic() < deadline, f"never happened: {what}"
-        time.sleep(0.5)
+        time.sleep(1)
     return found
 
 
@@ -147,7 +147,7 @@ class Site:
         request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
         try:
             with socket.socket(socket.AF_UNIX) as stream:
-                stream.settimeout(2 if method == "daemon.status" else PATIENCE)
+                stream.settimeout(5 if method == "daemon.status" else PATIENCE)
                 with thread_of(self.account.pw_uid):
                     stream.connect(self.socket)
                 stream.sendall(json.dumps(request).encode() + b"\n")

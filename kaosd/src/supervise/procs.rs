@@ -10,7 +10,9 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::Signal;
 use procfs::FromRead;
 use procfs::process::{LimitValue, Limits, Process, Stat, StatM};
-use rustix::process::{Pid, PidfdFlags, kill_process, pidfd_open, pidfd_send_signal};
+use rustix::process::{
+    Pid, PidfdFlags, getpgrp, kill_process, kill_process_group, pidfd_open, pidfd_send_signal,
+};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -71,6 +73,7 @@ impl fmt::Display for Mark {
 pub struct Member {
     pub pid: i32,
     parent: i32,
+    group: i32,
     born: u64,
     dead: bool,
     pub threads: u64,
@@ -85,6 +88,7 @@ impl Member {
         Some(Self {
             pid,
             parent: stat.ppid,
+            group: stat.pgrp,
             born: stat.starttime,
             // A process whose first thread has ended looks like a zombie too.
             dead: matches!(stat.state, 'Z' | 'X') && stat.num_threads <= 1,
@@ -104,6 +108,17 @@ impl Member {
                 Err(_) => kill_process(pid, signal),
             };
         }
+    }
+
+    /// Kills its process group too, which no fork can outrun as it can a look at `/proc`. A job
+    /// starts a session, so every group in it is the job's.
+    pub fn kill(&self) {
+        let group = Pid::from_raw(self.group).filter(|group| *group != getpgrp());
+        if Self::read(self.pid).is_some_and(|now| (now.born, now.group) == (self.born, self.group))
+        {
+            _ = group.map(|group| kill_process_group(group, rustix::process::Signal::KILL));
+        }
+        self.signal(Signal::SIGKILL);
     }
 
     /// Memory that no file backs. Cheap, but counts pages shared since a fork once for each owner.

@@ -64,6 +64,7 @@ impl Manager {
             done </proc/self/cgroup
             test -w "$own/cgroup.procs" && read -r names <"$own/cgroup.controllers" && echo "$names""#;
         let mut command = self.systemd_run();
+        command.arg("--description=KAOS trial scope");
         command.args(["/bin/sh", "-s"]).arg(Cgroup::mount()?.0).kill_on_drop(true);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut trial = command.spawn().ok()?;

@@ -101,7 +101,7 @@ impl Tree {
 
     pub fn kill(&self) {
         self.cgroup.iter().for_each(Cgroup::kill);
-        procs::descendants().iter().for_each(|member| member.signal(Signal::SIGKILL));
+        procs::descendants().iter().for_each(Member::kill);
     }
 
     pub fn set_frozen(&self, frozen: bool) {

@@ -52,6 +52,16 @@ async fn a_stubborn_child_is_gone_after_success() {
 }
 
 #[tokio::test]
+async fn a_process_that_keeps_changing_its_pid_is_gone_after_success() {
+    let bench = Bench::plain().await;
+    bench.write("hop", "trap '' INT TERM; [ ! -e $0 ] || sh $0 &");
+    let process = bench.start(bench.job("trap '' TERM; setsid sh $ROOT/hop")).await;
+    assert_eq!(process.wait().await.ending, Ending::Exited(0));
+    // The shim remarks on what it could not kill.
+    assert_eq!(output(&process), "");
+}
+
+#[tokio::test]
 async fn a_stubborn_child_is_gone_after_a_timeout() {
     for bench in Bench::all().await {
         let job = bench.job(&format!("{LEAVE_A_CHILD} sleep 300"));
