@@ -33,13 +33,26 @@ function onStart({ item: card }) {
   }
 }
 
-/** @param {{ item: HTMLElement, from: HTMLElement, to: HTMLElement, oldIndex: number }} drag */
-async function onEnd({ item: card, from, to, oldIndex }) {
+/**
+ * The list of the column under the pointer. Sortable would name the last one that the card passed,
+ * even if it was let go beside the board to call the move off.
+ * @param {PointerEvent | TouchEvent} release
+ */
+function listUnder(release) {
+  const { clientX, clientY } = "changedTouches" in release ? release.changedTouches[0] : release;
+  const column = document.elementFromPoint(clientX, clientY)?.closest(".column");
+  return column && !release.type.endsWith("cancel") ? the(".cards", column) : null;
+}
+
+/** @param {{ item: HTMLElement, from: HTMLElement, oldIndex: number, originalEvent: PointerEvent }} drag */
+async function onEnd({ item: card, from, oldIndex, originalEvent }) {
   document.body.classList.remove("dragging");
+  const to = listUnder(originalEvent) ?? from;
   const copy = /** @type {HTMLElement} */ (card.cloneNode(true));
   card.replaceWith(copy);
   if (from !== to && canMove(card, stateOf(to))) {
     for (const named of [copy, ...all("[id]", copy)]) named.removeAttribute("id");
+    if (!to.contains(copy)) to.prepend(copy);
     copy.classList.add("arriving");
     card.classList.add("leaving");
   } else copy.remove();

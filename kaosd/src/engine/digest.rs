@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
-use proto::{Digest, Result, TaskState, Time};
+use proto::{Digest, Hold, Result, TaskState, Time};
 
 use super::views::{Viewer, history_entry};
 use super::{Handle, explain};
@@ -12,6 +12,15 @@ use crate::schedule::{Outset, spending};
 const DEFAULT_PERIOD: SignedDuration = SignedDuration::from_hours(24);
 
 impl Handle {
+    /// The queue's pause, a day's budget that is spent, and the pauses of agents.
+    pub fn holds(&self) -> Vec<Hold> {
+        let (world, now) = (self.snapshot(), ZonedDateTime::now());
+        let daemon = Viewer::new(&world, &now).daemon(self.services());
+        let budget = Outset::new(&world, &now).is_day_spent().then(|| explain::day_budget(&world));
+        let agents = daemon.agents.into_iter().filter_map(|agent| agent.pause);
+        daemon.pause.into_iter().chain(budget).chain(agents).collect()
+    }
+
     pub async fn digest(&self, since: Option<Timestamp>) -> Result<Digest> {
         let (world, now) = (self.world().await, ZonedDateTime::now());
         let since =
@@ -30,8 +39,6 @@ impl Handle {
         let closed = world.history.since(since).flat_map(|entry| entry.proposed.clone());
         let titles: HashSet<_> = open.chain(closed).collect();
         let backlog = viewer.tasks_in(&[TaskState::Backlog]);
-        let daemon = viewer.daemon(self.services());
-        let budget = Outset::new(&world, &now).is_day_spent().then(|| explain::day_budget(&world));
         Ok(Digest {
             since: Time(since),
             landed,
@@ -39,9 +46,7 @@ impl Handle {
             running,
             waiting,
             proposed: backlog.filter(|view| titles.contains(&view.title)).collect(),
-            holds: (daemon.pause.into_iter().chain(budget))
-                .chain(daemon.agents.into_iter().filter_map(|agent| agent.pause))
-                .collect(),
+            holds: self.holds(),
             agent_seconds: world.charges(since).fold(0.0, |sum, charge| sum + charge.seconds),
             spending: spending(&world, since),
         })

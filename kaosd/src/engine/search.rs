@@ -49,18 +49,6 @@ fn is_markdown(path: &Path) -> bool {
 
 fn search(services: &Services, world: &World, docs: &[String], wanted: &str) -> Vec<SearchHit> {
     let folder = &world.settings.tasks_dir;
-    // Each file's tasks, with the line from which it speaks of each.
-    let mut owners: HashMap<PathBuf, Vec<(u32, &Arc<Task>)>> = HashMap::new();
-    for task in world.tasks.iter() {
-        owners.entry(folder.join(&*task.file)).or_default().push((task.line, task));
-        owners.insert(folder.join(world.tasks.report_file(task)), vec![(0, task)]);
-    }
-    let owner = |path: &Path, line: u32| {
-        let tasks = owners.get(path)?;
-        let above = tasks.iter().filter(|(start, _)| *start <= line || tasks.len() == 1);
-        let (_, task) = above.max_by_key(|(start, _)| *start)?;
-        Some(world.tasks.qualified(task).unwrap_or_else(|| task.key.id().to_string()))
-    };
     let in_folder = WalkDir::new(folder)
         .sort_by_file_name()
         .into_iter()
@@ -68,16 +56,37 @@ fn search(services: &Services, world: &World, docs: &[String], wanted: &str) -> 
     let files = in_folder
         .filter(|path| is_markdown(path))
         .chain(docs.iter().map(|doc| services.paths.project.join(doc)));
-    let hits = files.flat_map(|path| {
-        let hit = |(line, text): (u32, String)| SearchHit {
-            file: in_project(services, &path),
-            line,
-            text,
-            task: owner(&path, line),
-        };
-        matching_lines(&path, wanted).into_iter().map(hit).collect::<Vec<_>>()
-    });
-    hits.take(MOST_HITS).collect()
+    let lines = |path: PathBuf| {
+        matching_lines(&path, wanted)
+            .into_iter()
+            .map(move |(line, text)| (path.clone(), line, text))
+    };
+    let found: Vec<_> = files.flat_map(lines).take(MOST_HITS).collect();
+
+    // The tasks of each file that has a hit, with the line from which it speaks of each.
+    let mut owners: HashMap<_, Vec<(u32, &Arc<Task>)>> =
+        found.iter().map(|(path, ..)| (path.clone(), Vec::new())).collect();
+    for task in world.tasks.iter() {
+        if let Some(tasks) = owners.get_mut(&folder.join(&*task.file)) {
+            tasks.push((task.line, task));
+        }
+        if let Some(tasks) = owners.get_mut(&folder.join(world.tasks.report_file(task))) {
+            *tasks = vec![(0, task)];
+        }
+    }
+    let owner = |path: &Path, line: u32| {
+        let tasks = owners.get(path)?;
+        let above = tasks.iter().filter(|(start, _)| *start <= line || tasks.len() == 1);
+        let (_, task) = above.max_by_key(|(start, _)| *start)?;
+        Some(world.tasks.qualified(task).unwrap_or_else(|| task.key.id().to_string()))
+    };
+    let hit = |(path, line, text): (PathBuf, u32, String)| SearchHit {
+        file: in_project(services, &path),
+        line,
+        text,
+        task: owner(&path, line),
+    };
+    found.into_iter().map(hit).collect()
 }
 
 /// A symbolic link may lead out of the project, so only plain files are read.

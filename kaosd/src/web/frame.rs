@@ -39,6 +39,7 @@ pub struct Frame {
     pub has_libraries: bool,
     /// The roles and agents that a new task can name.
     pub agents: Vec<String>,
+    holds: Vec<Hold>,
     section: Section,
     heading: String,
 }
@@ -51,6 +52,7 @@ impl Frame {
             assets: format!("/assets/{:x}", handle.services().started.as_millisecond()),
             has_libraries: assets::has_libraries(),
             agents: settings.roles.keys().chain(settings.agents.keys()).cloned().collect(),
+            holds: handle.holds(),
             section,
             heading: heading.into(),
         })
@@ -95,11 +97,9 @@ impl Frame {
         })
     }
 
-    /// The queue's pause and those of agents, each with whether resuming ends it.
-    pub fn holds(&self) -> Vec<(&Hold, bool)> {
-        let daemon = &self.status.daemon;
-        let holds = daemon.pause.iter().chain(daemon.agents.iter().flat_map(|agent| &agent.pause));
-        holds.map(|hold| (hold, hold.next.as_deref() == Some("kaosctl resume"))).collect()
+    /// Each with whether resuming ends it.
+    pub fn holds(&self) -> impl Iterator<Item = (&Hold, bool)> {
+        self.holds.iter().map(|hold| (hold, hold.next.as_deref() == Some("kaosctl resume")))
     }
 
     pub fn problems(&self) -> impl Iterator<Item = &Problem> {

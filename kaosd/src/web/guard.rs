@@ -78,8 +78,23 @@ impl Guard {
         Self { secret: secret.into(), cookie_name: format!("kaos-{:.12}", hash(secret)) }
     }
 
-    fn cookie(&self, peer: Peer) -> String {
-        format!("{}={}", self.cookie_name, hash(&format!("{:?} {}", peer.user, self.secret)))
+    fn cookie(&self, user: Option<u32>) -> String {
+        let user = user.map(|user| user.to_string()).unwrap_or_default();
+        format!("{}={user}.{}", self.cookie_name, hash(&format!("{user} {}", self.secret)))
+    }
+
+    fn cookie_in(&self, headers: &HeaderMap) -> Option<String> {
+        // Bytes, since another program's cookie need not be ASCII.
+        let lines = headers.get_all(header::COOKIE).into_iter();
+        let cookies = lines.flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
+        let mut cookies = cookies.map(|cookie| String::from_utf8_lossy(cookie).trim().to_owned());
+        cookies.find(|cookie| cookie.starts_with(&self.cookie_name))
+    }
+
+    /// Takes the cookie's word for who has sent it.
+    fn claimed_peer(&self, headers: &HeaderMap) -> Peer {
+        let user = self.cookie_in(headers).and_then(|it| it.split(['=', '.']).nth(1)?.parse().ok());
+        Peer { user, is_inside_run: false }
     }
 
     fn judge(&self, method: &Method, uri: &Uri, headers: &HeaderMap, peer: Peer) -> Verdict {
@@ -96,10 +111,6 @@ impl Guard {
         let in_address = query.find_map(|pair| pair.strip_prefix("secret="));
         let bearer = header_text(headers, header::AUTHORIZATION);
         let bearer = bearer.and_then(|value| value.strip_prefix("Bearer "));
-        // Bytes, since another program's cookie need not be ASCII.
-        let cookies = headers.get_all(header::COOKIE).into_iter();
-        let mut cookies = cookies.flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
-        let ours = self.cookie(peer);
         let only_reads = method.is_safe() && !headers.contains_key(header::UPGRADE);
 
         if peer.is_inside_run {
@@ -108,7 +119,10 @@ impl Guard {
             Verdict::Welcome
         } else if bearer.is_some_and(|given| same(given, &self.secret)) {
             Verdict::Admit
-        } else if !cookies.any(|given| same(String::from_utf8_lossy(given).trim(), &ours)) {
+        } else if !self
+            .cookie_in(headers)
+            .is_some_and(|given| same(&given, &self.cookie(peer.user)))
+        {
             Verdict::NoSecret
         } else if only_reads || origin.is_some() {
             Verdict::Admit
@@ -123,18 +137,27 @@ impl Guard {
         let query = pairs.filter(|pair| !pair.starts_with("secret=")).collect::<Vec<_>>().join("&");
         let path = uri.path().trim_start_matches(['/', '\\']);
         let page = format!("/{path}{}{query}", if query.is_empty() { "" } else { "?" });
-        let (cookie, age) = (self.cookie(peer), COOKIE_DAYS * 24 * 3600);
+        let (cookie, age) = (self.cookie(peer.user), COOKIE_DAYS * 24 * 3600);
         let cookie = format!("{cookie}; Path=/; Max-Age={age}; HttpOnly; SameSite=Strict");
         ([(header::SET_COOKIE, cookie)], Redirect::to(&page)).into_response()
     }
 }
 
-/// It can load no style sheet, since that too needs the secret.
+/// Its style is inline, since a style sheet too needs the secret.
 #[derive(Template)]
 #[template(path = "refused.html")]
 struct Refused {
     message: String,
     hint: String,
+    nonce: uuid::Uuid,
+}
+
+impl IntoResponse for Refused {
+    fn into_response(self) -> Response {
+        let policy =
+            POLICY.replace("style-src 'self'", &format!("style-src 'nonce-{}'", self.nonce));
+        ([(header::CONTENT_SECURITY_POLICY, policy)], Html(self.to_string())).into_response()
+    }
 }
 
 pub async fn admit(
@@ -143,11 +166,16 @@ pub async fn admit(
     request: Request,
     next: Next,
 ) -> Response {
-    let peer = connection.peer().await;
+    // Finding the peer takes milliseconds, and a page opens six connections for its styles and
+    // scripts, which tell nothing of the project.
+    let peer = match request.uri().path().starts_with("/assets/") {
+        true => guard.claimed_peer(request.headers()),
+        false => connection.peer().await,
+    };
     let accepted = header_text(request.headers(), header::ACCEPT).unwrap_or_default();
     let is_browser = accepted.contains("text/html");
     let refuse = |status: StatusCode, message: String, hint: String| match is_browser {
-        true => (status, Html(Refused { message, hint }.to_string())).into_response(),
+        true => (status, Refused { message, hint, nonce: uuid::Uuid::new_v4() }).into_response(),
         false => (status, format!("{message}\n{hint}\n")).into_response(),
     };
     let mut response = match guard.judge(request.method(), request.uri(), request.headers(), peer) {
@@ -183,7 +211,7 @@ mod tests {
     fn judge(line: &str, headers: &[(&'static str, &str)], peer: Peer) -> Verdict {
         let guard = Guard::new("s3cret");
         let (method, uri) = line.split_once(' ').unwrap();
-        let cookies = format!("other=č; {}", guard.cookie(ME));
+        let cookies = format!("other=č; {}", guard.cookie(ME.user));
         let usual = [("host", "127.0.0.1:8080"), ("cookie", &cookies)];
         let mut all = HeaderMap::new();
         for (name, value) in usual.iter().chain(headers) {

@@ -42,7 +42,8 @@ impl Connection {
 fn identify(ends: [SocketAddr; 2], supervisor: &Supervisor) -> Option<Peer> {
     let plain = |end: SocketAddr| SocketAddr::new(end.ip().to_canonical(), end.port());
     let is_theirs = |it: &TcpNetEntry| [it.local_address, it.remote_address].map(plain) == ends;
-    let tables = [procfs::net::tcp, procfs::net::tcp6];
+    // A table that changes while it is read can skip a row, so a miss is tried again.
+    let tables = [procfs::net::tcp, procfs::net::tcp6, procfs::net::tcp];
     let socket = tables.into_iter().find_map(|read| read().ok()?.into_iter().find(is_theirs))?;
     let holds_it = |process: &Process| {
         let mut files = process.fd().into_iter().flatten().flatten();

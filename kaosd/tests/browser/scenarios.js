@@ -40,6 +40,10 @@ async function submit(page, { mark, loads }) {
   await press(page, "Resume");
   await page.locator("#banners .banner").waitFor({ state: "detached" });
 
+  // Let go beside the board, the card stays where it was.
+  await carry(card(page, "backlog", id), "done");
+  await page.mouse.move(700, 5);
+  await page.mouse.up();
   await carry(card(page, "backlog", id), "review");
   await page.mouse.up();
   await see(page, ".toast.failed", /backlog.*review/);
@@ -134,7 +138,7 @@ async function keyboard(page, { mark, errors }) {
   await keys(page, "f", "t", "0");
   await see(page, "#column-pending .total", /^8$/);
   await keys(page, "Escape", "g", "l");
-  await see(page, ".log", "The board is on port");
+  await see(page, ".log", "the board is on port");
   await press(page, "Switch between light and dark");
   await keys(page, "/");
   await page.keyboard.type("task t07\n");

@@ -103,7 +103,8 @@ fn worker(task: &TaskView) -> Option<String> {
 
 /// The reason, unless the column or the phase says the same.
 fn reason(task: &TaskView) -> Option<&str> {
-    let is_plain = matches!(task.state, TaskState::Backlog | TaskState::Done)
-        || task.phase.is_some_and(|phase| !matches!(phase, Phase::Resuming | Phase::Queued));
+    let is_plain =
+        matches!(task.state, TaskState::Backlog | TaskState::Done | TaskState::Cancelled)
+            || task.phase.is_some_and(|phase| !matches!(phase, Phase::Resuming | Phase::Queued));
     task.reason.as_deref().filter(|_| task.needs_person || !is_plain)
 }

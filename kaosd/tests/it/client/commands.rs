@@ -72,7 +72,7 @@ fn project() -> Project {
 fn setting_up() {
     let project = project();
     let mut sitting = Sitting::at(&project);
-    sitting.run(&["status", "socket", "init", "init", "doctor"]);
+    sitting.run(&["status", "socket", "board", "init", "init", "doctor"]);
     let _daemon = project.start(&["--paused"]);
     sitting.run(&[
         "status",

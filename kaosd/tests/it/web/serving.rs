@@ -11,7 +11,6 @@ use crate::support::project::Project;
 #[test]
 fn the_address_is_remembered_and_a_taken_port_stops_nothing() {
     let mut project = Project::new();
-    assert!(project.ctl(&["board"]).stderr.contains("No daemon"));
     let daemon = project.start(&[]);
     let first = Board::of(&project);
     let listening = procfs::net::tcp().unwrap().into_iter().map(|socket| socket.local_address);
