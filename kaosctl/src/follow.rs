@@ -6,6 +6,7 @@ use std::pin::pin;
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use jsonrpsee::core::client::Subscription;
 use proto::api::ApiClient;
@@ -24,6 +25,7 @@ const MOST_RUNNING: usize = 8;
 pub struct Follower<'a> {
     pub client: Client,
     events: Subscription<Event>,
+    since: Timestamp,
     context: &'a Context,
 }
 
@@ -31,6 +33,8 @@ struct Progress<'a> {
     /// `None`: all tasks.
     task: Option<&'a str>,
     quiet: bool,
+    /// Until an event has come, a new connection replays all that the daemon has kept.
+    since: Timestamp,
     last_seq: u64,
     /// The lines to erase before anything else is printed.
     drawn: usize,
@@ -39,7 +43,8 @@ struct Progress<'a> {
 impl<'a> Follower<'a> {
     pub async fn new(context: &'a Context) -> Result<Self> {
         let client = context.connect_patiently().await?;
-        Ok(Self { events: client.events(None).await?, client, context })
+        let since = Timestamp::now();
+        Ok(Self { events: client.events(None).await?, since, client, context })
     }
 
     pub fn into_client(self) -> Client {
@@ -61,7 +66,8 @@ impl<'a> Follower<'a> {
 
     /// What `task.wait` gives; `None` if the user interrupted.
     pub async fn settle(self, task: Option<&str>) -> Result<Option<Vec<TaskView>>> {
-        let mut progress = Progress { task, quiet: self.context.json, last_seq: 0, drawn: 0 };
+        let mut progress =
+            Progress { task, quiet: self.context.json, since: self.since, last_seq: 0, drawn: 0 };
         let mut first = Some(self.events);
         let settled = self.context.across_restarts(self.client, async |client| {
             let events = match first.take() {
@@ -146,7 +152,7 @@ impl Progress<'_> {
 
     fn tell(&mut self, event: &Event) -> io::Result<()> {
         self.last_seq = event.seq;
-        if self.quiet || !self.concerns(event) {
+        if self.quiet || event.time.0 < self.since || !self.concerns(event) {
             return Ok(());
         }
         let time = event.time.0.to_zoned_datetime(TimeZone::system()).strftime("%H:%M:%S");

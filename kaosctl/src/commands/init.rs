@@ -15,10 +15,11 @@ use crate::ui::{Page, style};
 pub struct Args {}
 
 pub async fn run(_: Args, context: &Context) -> Outcome {
-    context.show(&kaosd::ask(context, "init")?, render)
+    let has_git = context.paths()?.project.join(".git").exists();
+    context.show(&kaosd::ask(context, "init")?, |page, done| render(page, done, has_git))
 }
 
-fn render(page: &mut Page, done: &Initialized) {
+fn render(page: &mut Page, done: &Initialized, has_git: bool) {
     for (heading, lines) in [
         (t!("cli-init-created"), &done.created),
         (t!("cli-init-kept"), &done.kept),
@@ -35,12 +36,13 @@ fn render(page: &mut Page, done: &Initialized) {
     }
     page.heading(&t!("cli-init-next"));
     let steps = [
+        ("git init", t!("cli-init-git")),
         ("kaosctl doctor", t!("cli-init-doctor")),
         ("kaosd", t!("cli-init-start")),
         ("kaosctl add", t!("cli-init-add")),
     ];
     let width = name_width(steps.iter().map(|(command, _)| *command));
-    for (command, purpose) in &steps {
+    for (command, purpose) in steps.iter().skip(has_git.into()) {
         page.labelled(style::COMMAND, &format!("   → {} ", pad(command, width)), purpose);
     }
 }

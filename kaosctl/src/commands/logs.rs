@@ -97,7 +97,9 @@ impl Printer {
             }
             LogItem::Text { text, .. } => {
                 // The daemon has taken the control sequences out.
-                ui::print_raw(text.as_bytes())?;
+                let mut page = Page::for_stdout();
+                page.flowing(&text);
+                page.print()?;
                 self.in_mid_line = !text.ends_with('\n');
             }
             LogItem::Bytes { stream: LogStream::Stdout, data, .. } => ui::print_raw(&data.0)?,

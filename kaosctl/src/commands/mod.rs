@@ -60,6 +60,7 @@ mod wait;
 
 // In the order of the help.
 commands! {
+    #[command(aliases = ["list", "ls"])]
     Status => status,
     Board => board,
     Next => next,

@@ -49,8 +49,9 @@ pub async fn attach(context: &Context, client: Client, task: &TaskView, keys: &K
         if context.json {
             return print_items(output).await;
         }
-        ui::note(&t!("cli-attached", id = id, key = keys.detach_key.to_string()));
-        let _screen = Screen::take()?;
+        let attached = t!("cli-attached", id = id, key = keys.detach_key.to_string());
+        ui::note(&attached);
+        let _screen = Screen::take(&attached)?;
         relay(client, output, keyboard.get_or_insert_with(read_keyboard), keys.detach_key).await
     });
     let parting = tokio::select! {

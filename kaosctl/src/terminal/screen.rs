@@ -22,6 +22,7 @@ const RESET: &str = concat!(
     "\x1b[?1;9;1000;1002;1003;1004;1005;1006;1015;2004;2031l", // cursor keys, mouse, focus, paste
     "\x1b>\x1b(B\x0f\x1b[4l", // the keypad, line drawing, inserting
     "\x1b[m\x1b[0 q\x1b[?7;25h", // colours, the cursor's shape; wrapping and the cursor come back
+    "\x1b[23;2t",        // the title
     "\r\n\x1b[J",
 );
 
@@ -37,14 +38,16 @@ pub fn size() -> Option<(u16, u16)> {
 }
 
 impl Screen {
-    pub fn take() -> io::Result<Self> {
+    /// `title` names the window, since the agent's screen has no room for a word of ours.
+    pub fn take(title: &str) -> io::Result<Self> {
         let screen = Self { modes: termios::tcgetattr(io::stdin()).ok() };
         if let Some(mut raw) = screen.modes.clone() {
             raw.make_raw();
             termios::tcsetattr(io::stdin(), OptionalActions::Drain, &raw)?;
         }
         if let Some((rows, _)) = size() {
-            ui::print_raw(clear(rows).as_bytes())?;
+            let title = format!("\x1b[22;2t\x1b]2;{}\x07", ui::text::clean(title));
+            ui::print_raw((title + &clear(rows)).as_bytes())?;
         }
         Ok(screen)
     }

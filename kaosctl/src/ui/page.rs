@@ -97,6 +97,19 @@ impl Page {
         }
     }
 
+    /// Text as it is, but for whole lines that are too wide: they are wrapped under their first word.
+    pub fn flowing(&mut self, text: &str) {
+        for line in text.split_inclusive('\n') {
+            if !line.ends_with('\n') || line.trim_end().width() <= self.columns {
+                self.text += line;
+                continue;
+            }
+            let marks = line.trim_start_matches([' ', '│', '✗', '→', '·', '-', '*']);
+            let (margin, words) = line.split_at(line.len() - marks.len());
+            self.hanging((style::PLAIN, margin), style::PLAIN, words);
+        }
+    }
+
     /// Lines that are neither wrapped nor cut.
     pub fn verbatim(&mut self, indent: usize, style: Style, text: &str) {
         for line in text.lines().map(clean) {

@@ -3,6 +3,7 @@
 use proto::{Diff, Error, Result, Verification, t};
 
 use super::Handle;
+use super::explain::see_task;
 use super::requests::{Command, stopping};
 use crate::runs::Run;
 use crate::schedule::World;
@@ -18,6 +19,7 @@ impl World {
         let then = self.history.latest(&task.key).map(|entry| entry.fingerprint.to_string());
         (self.landing(task).or_else(|| self.ground.landings.get(&then?)))
             .ok_or_else(|| Error::refused(t!("engine-not-landed", id = task.key.id().as_str())))
+            .map_err(|error| see_task(self, &task.key, error))
     }
 }
 
@@ -31,7 +33,8 @@ impl Handle {
             return Ok((base.clone(), commit.clone(), Run::clone(run)));
         }
         // Its record is gone, or it landed in another clone.
-        let no_work = |_| Error::refused(t!("engine-no-work", id = task.key.id().as_str()));
+        let no_work =
+            |error| Error { message: t!("engine-no-work", id = task.key.id().as_str()), ..error };
         let commit = world.landed_commit(&task).map_err(no_work)?;
         let run = Run::open(&task, String::new(), None, jiff::Timestamp::now());
         Ok((self.services().repo.parent(commit).await?, commit.clone(), run))

@@ -1,7 +1,7 @@
 //! Why things stand still, in words, each with the command that moves them on.
 
 use proto::text::local_time;
-use proto::{Hold, TaskState, Time, t};
+use proto::{Error, Hold, TaskState, Time, t};
 
 use crate::runs::{AgentHold, Pause};
 use crate::schedule::{Halt, Obstacle, World};
@@ -15,6 +15,11 @@ pub fn because(reason: String, next: Option<String>) -> Hold {
 
 pub fn command(world: &World, verb: &str, task: &TaskKey) -> Option<String> {
     Some(format!("kaosctl {verb} {}", world.reference(task)))
+}
+
+/// For an error with no better advice than to look at the task.
+pub fn see_task(world: &World, task: &TaskKey, error: Error) -> Error {
+    Error { hint: command(world, "show", task), ..error }
 }
 
 pub fn halt(world: &World, halt: Halt) -> Hold {

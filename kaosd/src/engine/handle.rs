@@ -12,6 +12,7 @@ use proto::{
 use tokio::sync::{mpsc, oneshot, watch};
 
 use super::commands::{self, Previous, TaskCommand};
+use super::explain::see_task;
 use super::requests::{Command, Request, stopping};
 use super::views::{self, Viewer};
 use super::{Events, Services, Stop, steps};
@@ -216,12 +217,11 @@ impl Handle {
             })
         });
         let id = task.key.id().as_str();
-        place.ok_or_else(|| match number {
-            Some(turn) => {
-                Error::new(ErrorKind::NotFound, t!("engine-no-such-turn", id = id, turn = turn))
-            }
-            None => Error::new(ErrorKind::NotFound, t!("engine-never-ran", id = id)),
-        })
+        let missing = match number {
+            Some(turn) => t!("engine-no-such-turn", id = id, turn = turn),
+            None => t!("engine-never-ran", id = id),
+        };
+        place.ok_or_else(|| see_task(&world, &task.key, Error::new(ErrorKind::NotFound, missing)))
     }
 
     /// Returns when the task can go no further alone, and gives it. With none, returns when no

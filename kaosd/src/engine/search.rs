@@ -13,7 +13,7 @@ use crate::disk;
 use crate::schedule::World;
 use crate::tasks::{Task, fold};
 
-const MOST_HITS: usize = 500;
+const MOST_HITS: usize = SearchHit::MOST;
 const LARGEST_FILE: u64 = 8 << 20;
 const LONGEST_EXCERPT: usize = 240;
 
@@ -96,8 +96,31 @@ fn matching_lines(path: &Path, wanted: &str) -> Vec<(u32, String)> {
     let bytes = is_plain.then(|| std::fs::read(path).ok()).flatten().unwrap_or_default();
     let text = encoding_rs::UTF_8.decode(&bytes).0;
     let found = (1..).zip(text.lines()).filter(|(_, line)| fold(line).contains(wanted));
-    found
-        .take(MOST_HITS)
-        .map(|(number, line)| (number, format!("{:.LONGEST_EXCERPT$}", line.trim())))
-        .collect()
+    found.take(MOST_HITS).map(|(number, line)| (number, excerpt(line.trim(), wanted))).collect()
+}
+
+/// Of a long line, a part that holds the match.
+fn excerpt(line: &str, wanted: &str) -> String {
+    let starts = line.char_indices().step_by(LONGEST_EXCERPT / 2).map(|(start, _)| start);
+    let part = |start: usize| (start, format!("{:.LONGEST_EXCERPT$}", &line[start..]));
+    let found = starts.map(part).find(|(_, part)| fold(part).contains(wanted));
+    let (start, part) = found.unwrap_or_else(|| part(0));
+    let dots = |is_cut| if is_cut { "…" } else { "" };
+    format!("{}{part}{}", dots(start > 0), dots(start + part.len() < line.len()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_excerpt_of_a_long_line_holds_the_match() {
+        assert_eq!(excerpt("Šifra", "sifra"), "Šifra");
+        for before in 0..600 {
+            let found =
+                excerpt(&format!("{}Šifra{}", "č".repeat(before), "x".repeat(600)), "sifra");
+            assert!(found.contains("Šifra") && found.ends_with('…'), "{found}");
+            assert!(found.chars().count() <= LONGEST_EXCERPT + 2);
+        }
+    }
 }

@@ -79,7 +79,7 @@ table::methods! {
             limit: Option<usize>
         ) -> Vec<HistoryEntry>;
 
-        /// The lines of tasks, reports and docs that hold a text.
+        /// The first 500 lines of tasks, reports and docs that hold a text.
         Quick "task.search" fn search(&self, text: String) -> Vec<SearchHit>;
 
         /// A task's work, as a patch.

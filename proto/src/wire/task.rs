@@ -200,3 +200,8 @@ pub struct SearchHit {
     /// The task whose text or report this is, as commands take it.
     pub task: Option<String>,
 }
+
+impl SearchHit {
+    /// A search gives no more than this.
+    pub const MOST: usize = 500;
+}

@@ -17,7 +17,8 @@ fn is_end(item: &Value) -> bool {
 fn a_transcript_has_words_tool_calls_and_cost_and_raw_has_the_bytes() {
     let project = as_claude(Project::new());
     let script = format!("touch a.txt; {}; echo careful >&2", recorded_claude(&project));
-    let project = project.task("T01", "", &script);
+    let mut project = project.task("T01", "", &script);
+    project.env.insert("COLUMNS".into(), "80".into());
     let _daemon = project.start(&[]);
     project.await_state("T01", "done");
     insta::assert_snapshot!(project.ctl(&["logs", "T01"]).exits(0).stdout);

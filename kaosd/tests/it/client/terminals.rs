@@ -133,7 +133,7 @@ fn a_terminal_and_its_viewer_outlive_the_daemon() {
         window.sees(&format!("before{times}"));
         daemon.end(signal);
         daemon = project.start(&["--paused"]);
-        let is_back = || window.received().matches("Attached to T01").count() == times;
+        let is_back = || window.received().matches("\x1b]2;Attached to T01").count() == times;
         eventually("the viewer to come back", || is_back().then_some(()));
     }
     attached(&project, &["attach", "T01"]).sees("before3");
