@@ -1,4 +1,5 @@
 use std::fs;
+use std::process::Command;
 
 use serde_json::Value;
 
@@ -68,4 +69,19 @@ fn every_command_has_a_man_page_and_every_shell_a_script() {
     for shell in ["bash", "zsh", "fish"] {
         assert!(place.stdout(&["completions", shell]).contains("KAOSCTL_COMPLETE"), "{shell}");
     }
+}
+
+#[test]
+fn init_says_where_kaosd_should_be() {
+    let place = Place::new();
+    // Made by another process, so that no child of this one holds it open for writing.
+    let mut copy = Command::new("cp");
+    assert!(
+        copy.arg(env!("CARGO_BIN_EXE_kaosctl")).arg(place.0.path()).status().unwrap().success()
+    );
+    let mut lone = Command::new(place.0.path().join("kaosctl"));
+    lone.arg("init").current_dir(&place.0).env_clear().env("KAOS_STATE_DIR", "state");
+    let output = lone.output().unwrap();
+    assert_eq!(output.status.code(), Some(6));
+    assert!(text(&output.stderr).contains("there is no kaosd at /"), "{output:?}");
 }

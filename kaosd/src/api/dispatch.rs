@@ -3,6 +3,7 @@
 //! The callbacks are called directly, because jsonrpsee's own entry points know neither batches
 //! nor notifications. A batch runs in its own order.
 
+use std::collections::BTreeSet;
 use std::panic::AssertUnwindSafe;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -76,7 +77,13 @@ fn internal() -> MethodResponse {
 
 impl Dispatcher {
     pub fn new(methods: impl Into<Methods>, table: &'static [Method]) -> Self {
-        Self { methods: methods.into(), table, refusal: None }
+        let methods = methods.into();
+        debug_assert_eq!(
+            methods.method_names().collect::<BTreeSet<_>>(),
+            table.iter().map(|method| method.name).collect(),
+            "the table lists exactly the methods that are served"
+        );
+        Self { methods, table, refusal: None }
     }
 
     /// A dispatcher that answers every request with `error`.

@@ -213,10 +213,10 @@ async fn a_wrong_request_is_told_what_is_wrong() {
         let error = fixture.error(&request(1, "subtract", params)).await;
         assert_eq!(error["code"], -32602);
         assert!(error["data"]["message"].as_str().unwrap().contains(message), "{error}");
-        assert_eq!(error["data"]["hint"], "subtract takes: minuend, subtrahend.");
+        assert_eq!(error["data"]["hint"], "subtract takes: minuend, subtrahend");
     }
     let misspelt = fixture.error(&request(1, "subtrcat", json!([]))).await;
-    assert_eq!(misspelt["data"]["hint"], "Did you mean subtract?");
+    assert_eq!(misspelt["data"]["hint"], "did you mean subtract?");
     for envelope in [r#""id":true"#, r#""id":1,"param":{}"#, r#""id":1,"params":3"#] {
         let request = format!(r#"{{"jsonrpc":"2.0","method":"get_data",{envelope}}}"#);
         assert_eq!(fixture.error(&request).await["code"], -32600, "{request}");

@@ -52,6 +52,7 @@ impl<'a> Sitting<'a> {
             (r"(?m)^(✅|🔶) (containment|disk):.*\n(   .*\n)*", ""),
             (r"\. '\S*helpers'; ", ""),
             (r"kaosd?@\S+\.service", "UNIT"),
+            (r"(http://127.0.0.1):\d+\S*", "$1:PORT/SECRET"),
             (r"linger \d+", "linger UID"),
         ];
         let mask = |text: String, (pattern, mask): (&str, &str)| {
@@ -72,7 +73,10 @@ fn project() -> Project {
 fn setting_up() {
     let project = project();
     let mut sitting = Sitting::at(&project);
-    sitting.run(&["status", "socket", "board", "init", "init", "doctor"]);
+    project.sh("mv .git ../git");
+    sitting.run(&["init", "doctor"]);
+    project.sh("mv ../git .git");
+    sitting.run(&["init", "doctor", "status", "socket"]);
     let _daemon = project.start(&["--paused"]);
     sitting.run(&[
         "status",
@@ -91,6 +95,7 @@ fn setting_up() {
         "rpc task.lsit",
         "ask 'Anyone?'",
         "completions fish",
+        "board",
         "reload",
         "stop",
     ]);

@@ -43,6 +43,7 @@ fn the_openrpc_document_fits_the_published_meta_schema() {
     assert_ne!(verdict(&document), "valid\n");
 }
 
+/// That no other is served, the dispatcher of a debug build asserts as it starts.
 #[test]
 fn every_listed_method_is_served_with_the_listed_parameters() {
     let project = Project::new();
