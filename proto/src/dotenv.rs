@@ -24,6 +24,7 @@ pub fn read(project: &Path) -> Result<Vec<Entry>> {
 fn parse(text: &str) -> Result<Vec<Entry>> {
     let is_ours = |line: &str| line.trim_start_matches("export").trim_start().starts_with("KAOS_");
     text.lines()
+        .flat_map(|line| line.split('\r'))
         .map(str::trim)
         .zip(1..)
         .filter(|(text, _)| is_ours(text))
@@ -43,6 +44,12 @@ mod tests {
         let entries = parse("not a setting\r\nSECRET='x\r\nexport KAOS_TIMEOUT=\"5m\" # why\r\n");
         let expected = Entry { name: "KAOS_TIMEOUT".into(), value: "5m".into(), line: 3 };
         assert_eq!(entries, Ok(vec![expected]));
+    }
+
+    #[test]
+    fn any_line_end_ends_a_line() {
+        let entries = parse("# mine\rKAOS_PORT=1\r\nKAOS_TIMEOUT=5m\r").unwrap();
+        assert_eq!(entries.iter().map(|entry| entry.line).collect::<Vec<_>>(), [2, 3]);
     }
 
     #[test]

@@ -89,7 +89,7 @@ impl<'a> Report<'a> {
 
     /// `folder` is the tasks folder as the reader would type it; it goes before each file.
     pub fn text(&self, folder: &Path) -> String {
-        let path = |file: &str| folder.join(file).display().to_string();
+        let path = |file: &str| folder.join(file).components().as_path().display().to_string();
         let mut lines = Vec::new();
         for Problem { file, line, message, hint } in self.problems {
             lines.push(format!("{}:{line}: {message}", path(file)));

@@ -278,7 +278,7 @@ pub(super) fn printable(text: &str, most: usize) -> String {
     let mut chars = text.chars();
     for c in chars.by_ref().take(most) {
         match c {
-            '\t' | '\n' | '\r' => shown.push(' '),
+            '\t' | '\n' | '\r' | '\u{a0}' => shown.push(' '),
             '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {}
             c if c.is_control() => _ = write!(shown, "{}", c.escape_unicode()),
             c => shown.push(c),

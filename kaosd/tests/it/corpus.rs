@@ -10,6 +10,7 @@ use proto::TaskState;
 use serde_json::Value;
 
 use crate::support::needs;
+use crate::support::project::{KAOSD, Output};
 
 fn cases(corpus: &Path) -> impl Iterator<Item = PathBuf> {
     let folders = fs::read_dir(corpus).unwrap().map(|entry| entry.unwrap().path());
@@ -17,8 +18,8 @@ fn cases(corpus: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 fn checked(case: &Path) -> Value {
-    let set = kaosd::tasks::read(&case.join("TASKS"));
-    serde_json::from_str(&kaosd::tasks::check::Report::new(&set, |_| false).json()).unwrap()
+    let mut command = Command::new(KAOSD);
+    Output::of(command.env_clear().current_dir(case).args(["check", "--json"])).json()
 }
 
 fn dependencies(task: &Value) -> Vec<&str> {

@@ -9,6 +9,7 @@ mod real_agents;
 mod recovery;
 mod supervise;
 pub mod support;
+mod task_files;
 mod unattended;
 mod verify;
 mod web;

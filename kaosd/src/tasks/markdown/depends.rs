@@ -11,6 +11,9 @@ use crate::tasks::place;
 use crate::tasks::task::{Target, printable};
 use crate::tasks::words::{self, Label};
 
+/// Of a `file#id`, in bytes.
+const LONGEST_NAME: usize = 300;
+
 pub fn read(value: &str) -> Vec<Target> {
     let mut reader = Reader::default();
     if !says_none(value) {
@@ -152,7 +155,9 @@ impl<'a> Reader<'a> {
 
     /// Reads the ID, range or word that `text` starts with, and gives the rest.
     fn token(&mut self, text: &'a str, outermost: bool) -> &'a str {
-        let (path, after_path) = span(text, |c| c.is_alphanumeric() || "-_./#".contains(c));
+        let near = text.split_at(text.floor_char_boundary(LONGEST_NAME)).0;
+        let (path, after_path) =
+            text.split_at(span(near, |c| c.is_alphanumeric() || "-_./#".contains(c)).0.len());
         if is_qualified(path) && !self.aside {
             self.push(Target::Id(TaskId::new(path.trim_end_matches('.'))));
             return after_path;

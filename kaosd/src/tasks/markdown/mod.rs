@@ -44,6 +44,8 @@ pub struct Document<'a> {
     place: Place<'a>,
     layout: Layout,
     foreign: bool,
+    /// It has more tasks than a whole folder may, and so gives none.
+    crowded: bool,
     key_file: Arc<str>,
     sections: Vec<Section<'a>>,
     /// The rows of a plan's index, by canonical ID.
@@ -113,12 +115,17 @@ impl<'a> Document<'a> {
             place: Place::of(path),
             layout: Layout::Plan,
             foreign: false,
+            crowded: false,
             key_file: Arc::default(),
             sections: Vec::new(),
             index: HashMap::new(),
         };
         if document.page.len() <= limit::FILE_LINES {
             layout::find_sections(&mut document);
+        }
+        document.crowded = document.sections.len() > limit::TASKS;
+        if document.crowded {
+            document.sections = Vec::new();
         }
         document.key_file = document.place.key_file(document.layout == Layout::Backlog).into();
         let mut seen = HashMap::new();
@@ -135,16 +142,15 @@ impl<'a> Document<'a> {
 
     /// What is wrong outside any task.
     pub fn problems(&self) -> Vec<Problem> {
-        let too_long = (self.page.len() > limit::FILE_LINES).then(|| Fault {
-            line: 0,
-            message: t!("tasks-too-many-lines", limit = limit::FILE_LINES),
-            hint: t!("tasks-split-hint"),
-        });
-        too_long
-            .into_iter()
-            .chain(layout::nameless(self))
-            .map(|fault| self.problem(fault))
-            .collect()
+        let refusal = |message| vec![Fault { line: 0, message, hint: t!("tasks-too-many-hint") }];
+        let faults = if self.page.len() > limit::FILE_LINES {
+            refusal(t!("tasks-too-many-lines", limit = limit::FILE_LINES))
+        } else if self.crowded {
+            refusal(t!("tasks-crowded", limit = limit::TASKS))
+        } else {
+            layout::nameless(self)
+        };
+        faults.into_iter().map(|fault| self.problem(fault)).collect()
     }
 
     fn problem(&self, Fault { line, message, hint }: Fault) -> Problem {

@@ -220,8 +220,23 @@ impl Hidden {
     }
 }
 
+/// Without what cannot be seen at its ends: the byte order mark of a file that was joined on, or
+/// colours from a terminal.
+fn visible(line: &str) -> &str {
+    fn colour(text: &str) -> Option<&str> {
+        span(text.strip_prefix("\u{1b}[")?, |c| c.is_ascii_digit() || c == ';').1.strip_prefix('m')
+    }
+    let mut text = line.trim_start_matches(['\u{feff}', '\u{200b}']).trim();
+    while let Some(rest) = colour(text) {
+        text = rest;
+    }
+    let reset =
+        text.ends_with('m').then(|| text.rfind('\u{1b}')).flatten().map(|at| text.split_at(at));
+    reset.filter(|(_, code)| colour(code) == Some("")).map_or(text, |(text, _)| text)
+}
+
 fn kind_of(line: &str) -> Kind {
-    let text = line.trim();
+    let text = visible(line);
     match text.chars().next() {
         None => Kind::Blank,
         Some('#') if indent(line) < 4 => {
@@ -290,7 +305,7 @@ impl<'a> Line<'a> {
 
     /// A heading's text.
     pub fn title(self) -> &'a str {
-        let text = self.text.trim().trim_start_matches('#').trim_start();
+        let text = visible(self.text).trim_start_matches('#').trim_start();
         let bare = text.trim_end_matches('#');
         if bare.ends_with(' ') { bare.trim_end() } else { text }
     }

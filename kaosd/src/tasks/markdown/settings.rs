@@ -114,13 +114,13 @@ impl<'a> Document<'a> {
                 });
             }
             _ => {
-                task.may_change.extend(self.patterns(field));
-                if task.may_change.len() > MOST_PATTERNS
-                    || Globs::try_from(task.may_change.clone()).is_err()
+                let patterns = self.patterns(field);
+                if task.may_change.len() + patterns.len() > MOST_PATTERNS
+                    || Globs::try_from(patterns.clone()).is_err()
                 {
-                    task.may_change.clear();
                     return Err(wrong(t!("tasks-globs-hint")));
                 }
+                task.may_change.extend(patterns);
             }
         }
         Ok(())

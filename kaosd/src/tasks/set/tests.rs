@@ -70,6 +70,17 @@ fn a_parent_waits_for_its_subtasks() {
 }
 
 #[test]
+fn a_subtask_waits_for_what_its_parent_declares() {
+    let files = |first: &str, parent: &str| {
+        TaskSet::of(&[("T1.md", first), ("T2.md", parent), ("T2.1.md", "x"), ("T2.2.md", "x")])
+            .ready()
+    };
+    assert_eq!(files("x", "**Depends on:** T1\nx"), "T1");
+    assert_eq!(files("x", "**Depends on:** T2.2\nx"), "T1 T2.1 T2.2");
+    assert_eq!(files("**Depends on:** T2.1\nx", "**Depends on:** T1\nx"), "T2.1 T2.2");
+}
+
+#[test]
 fn the_order_is_by_priority_then_place_then_id() {
     let set = TaskSet::of(&[
         ("T10.md", "x"),

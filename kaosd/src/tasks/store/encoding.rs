@@ -66,7 +66,11 @@ impl Decoded {
         // UTF-16 without its mark is valid UTF-8, full of zeros.
         let wrong = if damaged { text.find('\u{fffd}') } else { text.find('\0') };
         let Some(at) = wrong else { return Ok(Self { text: text.into_owned(), marked }) };
-        let message = t!("tasks-not-text", encoding = encoding.name());
+        let message = if damaged {
+            t!("tasks-not-text", encoding = encoding.name())
+        } else {
+            t!("tasks-zero-byte")
+        };
         let line = text.bytes().take(at).filter(|byte| *byte == b'\n').count() as u32 + 1;
         Err(Problem { line, ..whole_file(file, message, t!("tasks-not-text-hint")) })
     }

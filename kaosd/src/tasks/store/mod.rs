@@ -40,9 +40,13 @@ pub struct TaskText {
     pub answers: Option<String>,
 }
 
-/// Reads the folder once, and neither watches nor writes. A missing folder has no tasks.
+/// Reads the folder once, and neither watches nor writes. Here a missing folder is a problem.
 pub fn read(tasks_dir: &Path) -> TaskSet {
-    let found = Walker::default().walk(tasks_dir, "", &mut |_, _, _| Ok(()));
+    let mut found = Walker::default().walk(tasks_dir, "", &mut |_, _, _| Ok(()));
+    if !tasks_dir.exists() {
+        let problem = encoding::whole_file("", t!("tasks-no-folder"), t!("tasks-no-folder-hint"));
+        found.problems.push((String::new(), problem));
+    }
     let mut files = Files::default();
     let read = files.read(tasks_dir, found);
     files.replace("", read, |_| false);

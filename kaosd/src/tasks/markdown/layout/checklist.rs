@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::plan::Index;
-use crate::tasks::ids;
+use super::plan::{self, Index};
 use crate::tasks::markdown::Section;
 use crate::tasks::markdown::fields::{self, Field, Form};
 use crate::tasks::markdown::headline::Headline;
 use crate::tasks::markdown::page::{Kind, Page, bullet, indent};
 use crate::tasks::place::Place;
 use crate::tasks::words::{self, Label};
+use crate::tasks::{ids, limit};
 
 pub fn sections<'a>(page: &Page<'a>) -> Vec<Section<'a>> {
     let mut sections: Vec<Section> = Vec::new();
@@ -41,6 +41,9 @@ pub fn sections<'a>(page: &Page<'a>) -> Vec<Section<'a>> {
         let Some(id) = task_id(&headline, outer).or_else(next_number) else { continue };
         if dependencies && headline.found.is_some_and(|found| found.named) {
             continue;
+        }
+        if sections.len() > limit::TASKS {
+            break;
         }
         open.push((depth, sections.len()));
         let (first, check_box) = (Some(at), Some(check_box));
@@ -128,7 +131,7 @@ pub fn add_to_index<'a>(items: &[Section<'a>], headings: &[Section<'a>], index: 
     for item in outside(items, headings).filter(|item| item.is_sure()) {
         let field =
             Field::new("Status", item.check_box.unwrap_or_default(), item.lines.start, Form::Plain);
-        index.entry(ids::canonical(item.id)).or_default().push(field);
+        plan::add_to_index(index, item.id, field);
     }
 }
 

@@ -132,6 +132,15 @@ fn names_tasks(field: &Field) -> bool {
         && !depends::read(field.value).iter().any(|target| matches!(target, Target::Words(_)))
 }
 
+/// An ID has few rows in a real plan, and each is looked at for every task with that ID.
+pub fn add_to_index<'a>(index: &mut Index<'a>, id: &str, field: Field<'a>) {
+    const MOST_CELLS: usize = 24;
+    let cells = index.entry(ids::canonical(id)).or_default();
+    if cells.len() < MOST_CELLS {
+        cells.push(field);
+    }
+}
+
 /// The status, dependencies and priority that a table gives for each ID.
 pub fn index<'a>(page: &Page<'a>) -> Index<'a> {
     let mut index = Index::new();
@@ -154,7 +163,7 @@ pub fn index<'a>(page: &Page<'a>) -> Index<'a> {
                 Label::Status | Label::Depends | Label::Dependencies | Label::Priority
             ) {
                 let field = Field::new(name, value, at, Form::Column);
-                index.entry(ids::canonical(found.id)).or_default().push(field);
+                add_to_index(&mut index, found.id, field);
             }
         }
     }

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use crate::tasks::markdown::{Document, new_question};
-use crate::tasks::{Task, TaskSet};
+use crate::tasks::{Task, TaskSet, limit};
 
 /// `T02 pending <T01` for each task in the file's order, with `!` and the line if it is held.
 fn read(path: &str, text: &str) -> String {
@@ -40,6 +40,11 @@ fn a_plan_has_a_heading_per_task_at_any_level() {
             "p.md",
             "# Plan\n## Phase 1\n#### Task 1.1 - a\nx\n## Phase 2\n#### ✅ Task 2.1 - b\nx",
             "1.1 pending, 2.1 done",
+        ),
+        (
+            "p.md",
+            "## T1: a\nx\n\u{feff}## T2: b\nx\n\u{1b}[32m## T3: c\u{1b}[0m\nx",
+            "T1 pending, T2 pending, T3 pending",
         ),
         ("p.md", "## US-1: a\n**Status**: Done\n## US-2: b\nx", "US-1 done, US-2 pending"),
         ("p.md", "T1: a\n-----\nx\n\nT2: b\n-----\nx", "T1 pending, T2 pending"),
@@ -255,6 +260,17 @@ fn other_tools_files_and_slips_of_the_finger_are_read() {
             .line,
         2
     );
+}
+
+#[test]
+fn a_file_past_a_limit_gives_one_problem_and_no_task() {
+    for text in [
+        "- [ ] T001\n".repeat(limit::TASKS + 1),
+        format!("# T1\nx{}", "\n".repeat(limit::FILE_LINES)),
+    ] {
+        let document = Document::new("p.md", &text);
+        assert_eq!((document.tasks().len(), document.problems().len()), (0, 1));
+    }
 }
 
 #[test]

@@ -170,7 +170,7 @@ async fn a_file_that_turns_invalid_holds_its_tasks_and_is_not_rewritten() {
 
 #[tokio::test]
 async fn the_set_that_is_kept_current_equals_one_read_afresh() {
-    let scratch = Scratch::with(&[]).await;
+    let scratch = Scratch::with(&[("T1.md", "x")]).await;
     let files = ["T1.md", "ready/T2.md", "done/T2.md", "plan.md"];
     let texts = [
         "x",
