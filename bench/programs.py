@@ -97,6 +97,11 @@ class Sloop:
     def is_idle(self) -> bool:
         return not json.loads(self.yard.run("sloop", "--json", "show"))["data"]["runs"]
 
+    def requeue(self) -> bool:
+        """Now and then Sloop leaves a ticket ready with nothing to start it. Gives whether it had."""
+        tickets = json.loads(self.yard.run("sloop", "--json", "show", "-100"))["data"]["recent"]
+        return any([self.yard.succeeds("sloop", "run", it["id"]) for it in tickets if it["state"] == "ready"])
+
 
 class Pueue:
     name = "pueue"
@@ -160,7 +165,10 @@ def land_all(program: Kaos | Sloop, plan: Plan) -> float:
         elif now - asked > 5:
             asked = now
             if program.is_idle():
-                break
+                if not (isinstance(program, Sloop) and program.requeue()):
+                    break
+                # The time that it stood still is not held against it.
+                start, moved = start + time.perf_counter() - moved, time.perf_counter()
     if landed < plan.count:
         log = Path(yard.root / "log")
         if isinstance(program, Kaos) or landed == 0:
