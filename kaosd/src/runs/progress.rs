@@ -214,13 +214,17 @@ impl Run {
     }
 
     fn hand_in(&mut self, rules: Rules) {
-        let left_out = self.turns.last().and_then(|turn| turn.result.as_ref());
-        let left_out = left_out.map(|result| result.left_out.join(", ")).unwrap_or_default();
+        let result = self.turns.last().and_then(|turn| turn.result.as_ref());
+        let denial = result.and_then(|result| result.denials.first().cloned());
+        let left_out = result.map(|result| result.left_out.join(", ")).unwrap_or_default();
         match (self.purpose, &self.work, self.proposals().len()) {
             (Purpose::Plan, _, 0) => self.fail(t!("run-no-plan"), "", rules),
             (Purpose::Plan, _, tasks) => self.close(Finish::Planned { tasks }, rules.now),
             (_, Some(_), _) => self.enqueue(rules.now),
-            _ if left_out.is_empty() => self.fail(t!("run-no-change"), "", rules),
+            _ if left_out.is_empty() => match denial {
+                Some(denial) => self.fail(t!("run-no-change-denied", denial = denial), "", rules),
+                None => self.fail(t!("run-no-change"), "", rules),
+            },
             _ => self.fail(t!("run-all-left-out", files = left_out), "", rules),
         }
     }

@@ -30,6 +30,7 @@ run-sent-back = the checker role sent the work back: { $reasons }
 run-inspection-failed = the checks passed, but the checker role gave no verdict
 run-inspection-unpaid = the checks passed, but the task's budget of ${ $budget } was spent before the checker role gave a verdict
 run-no-change = the agent changed nothing
+run-no-change-denied = the agent changed nothing, and was refused { $denial }
 run-all-left-out = the agent changed nothing that can land; left out: { $files }
 run-already-there = the agent changed nothing that the target does not have already
 run-conflict = the work conflicts with the target in { $files }

@@ -31,6 +31,7 @@ run-sent-back = uloga checker je vratila rad: { $reasons }
 run-inspection-failed = provere su prošle, ali uloga checker nije dala ocenu
 run-inspection-unpaid = provere su prošle, ali je budžet zadatka od ${ $budget } potrošen pre nego što je uloga checker dala ocenu
 run-no-change = agent nije ništa promenio
+run-no-change-denied = agent nije ništa promenio, a odbijeno mu je { $denial }
 run-all-left-out = agent nije promenio ništa što može da se spoji; izostavljeno: { $files }
 run-already-there = agent nije promenio ništa što ciljna grana već nema
 run-conflict = rad je u sukobu sa ciljnom granom u { $files }

@@ -41,6 +41,21 @@ fn without_the_sandbox_work_lands_and_refusals_are_reported_with_their_setting()
 }
 
 #[test]
+fn a_task_that_fails_for_want_of_a_permission_says_which() {
+    let project = Project::new().settings("sandbox = 'off'\nattempts = 1");
+    let steps = [bash("factor 91 > a.txt"), say("Done."), bash("factor 91 > a.txt")];
+    let Some(rig) = Rig::new(project, json!({"T01": steps})) else { return };
+    rig.add("T01", "");
+    let _daemon = rig.start(&[]);
+    assert_eq!(rig.await_reason("T01", r#"allow = ["factor"]"#)["state"], "failed");
+
+    rig.set("agents.claude.allow = ['factor']");
+    rig.ctl(&["retry", "T01"]).exits(0);
+    rig.settle();
+    assert_eq!(rig.read("a.txt"), "91: 7 13\n");
+}
+
+#[test]
 fn in_the_sandbox_any_command_runs_and_nothing_outside_the_slot_changes() {
     let Some(_) = needs::program("bwrap") else { return };
     let project = Project::new().settings("sandbox = 'required'");

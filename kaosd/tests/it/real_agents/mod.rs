@@ -4,3 +4,4 @@ mod claude;
 mod codex;
 mod plan;
 mod rig;
+mod terminal;
