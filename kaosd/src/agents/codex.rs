@@ -22,7 +22,10 @@ pub fn folder() -> Option<PathBuf> {
 pub fn invocation(setting: &Setting) -> Invocation {
     let turn = setting.turn;
     let mut call = Invocation::default();
-    if !turn.interactive {
+    if turn.interactive {
+        // A shared server would run the commands outside the sandbox and the limits.
+        call.add(["--no-daemon"]);
+    } else {
         call.add(["exec", "--json", "-c", r#"approval_policy="never""#]);
     }
     // A login shell resets PATH, and kaosctl is lost with it.
@@ -77,15 +80,15 @@ pub fn hear(event: &Value, heard: &mut Heard) {
         ("error", _) => heard.retrying = Some(trouble(text(&event["message"]))),
         ("turn.failed", _) => heard.verdict = Some(Err(trouble(text(&event["error"]["message"])))),
         ("turn.completed", _) => {
-            heard.spending.total = Some(usage(event));
+            heard.spending.total = Some(usage(&event["usage"]));
             heard.verdict = Some(Ok(()));
         }
         _ => {}
     }
 }
 
-fn usage(event: &Value) -> Usage {
-    let count = |key| event["usage"][key].as_u64().unwrap_or_default();
+pub fn usage(counts: &Value) -> Usage {
+    let count = |key| counts[key].as_u64().unwrap_or_default();
     Usage::new(0.0, count("input_tokens"), count("output_tokens"))
 }
 
@@ -144,7 +147,7 @@ pub fn steps(event: &Value) -> Vec<Step<'_>> {
         // `turn.failed` repeats the last of these.
         ("error", _) => Step::Remark(text(&event["message"]).to_owned()),
         ("turn.completed", _) => {
-            let tokens = usage(event).tokens;
+            let tokens = usage(&event["usage"]).tokens;
             Step::Remark(t!("agent-tokens-so-far", input = tokens.input, output = tokens.output))
         }
         _ => return Vec::new(),

@@ -12,7 +12,7 @@ use super::launch::Record;
 use super::stream::{self, Cause, Heard, Lines};
 use super::transcript::{Excerpt, clean, start_of};
 use super::{Account, Conversation, Ending, Secrets, TaskCopy, Transcript};
-use super::{claude, codex, ending, word};
+use super::{claude, codex, ending, saved, word};
 use crate::config::AgentKind;
 use crate::disk;
 use crate::supervise::log::{self, Stream};
@@ -41,7 +41,7 @@ pub(super) fn account(
     stderr: &str,
 ) -> Account {
     let secrets = Secrets::named(&record.secret);
-    let (mut heard, mut excerpt) = listen(record, stdout, &secrets);
+    let (mut heard, mut excerpt) = listen(record, slot, stdout, &secrets);
     let stderr = clean(stderr, &secrets);
     let complaint = stderr.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
     let mut ending = ending::classify(record, exit, &heard, complaint);
@@ -91,11 +91,16 @@ pub(super) fn account(
 }
 
 /// Reads the log once, for what the CLI told and for the report's excerpt.
-fn listen(record: &Record, mut stdout: impl BufRead, secrets: &Secrets) -> (Heard, Excerpt) {
+fn listen(
+    record: &Record,
+    slot: &Path,
+    mut stdout: impl BufRead,
+    secrets: &Secrets,
+) -> (Heard, Excerpt) {
     let (mut heard, mut excerpt) = (Heard::default(), Excerpt::default());
     if record.interactive {
         excerpt.push(&format!("{}\n", t!("agent-in-terminal")));
-        return (heard_in_terminal(record), excerpt);
+        return (saved::heard_in_terminal(record, slot), excerpt);
     }
     let kind = record.assignment.kind;
     let mut claude = claude::Listener::new(&record.passed);
@@ -120,20 +125,6 @@ fn listen(record: &Record, mut stdout: impl BufRead, secrets: &Secrets) -> (Hear
     }
     lines.finish(&mut take);
     (heard, excerpt)
-}
-
-/// A terminal shows no events. A CLI that a person could talk to counts as having replied.
-fn heard_in_terminal(record: &Record) -> Heard {
-    let id = record.resumed.as_ref().map(|held| &held.id).or(record.new_id.as_ref());
-    let mut heard = Heard { id: id.cloned(), replied: true, acted: true, ..Heard::default() };
-    if record.assignment.kind == AgentKind::Claude {
-        let saved = claude::folder().zip(id).and_then(|(at, id)| claude::saved_spending(&at, id));
-        heard.spending = saved.unwrap_or_default();
-        if saved.is_none() {
-            (heard.id, heard.replied) = (None, record.resumed.is_none());
-        }
-    }
-    heard
 }
 
 fn last_word(record: &Record, heard: &Heard) -> Option<Letter> {

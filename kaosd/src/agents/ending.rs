@@ -33,13 +33,13 @@ pub fn classify(record: &Record, exit: &Exit, heard: &Heard, complaint: &str) ->
             },
         },
         (_, Some(Err(trouble))) => of_trouble(record, trouble),
+        // A person who declines to trust the folder has not said that the work is finished.
+        (Exit::Exited(_), None) if record.interactive && !heard.replied => Ending::Stopped,
         (Exit::Exited(0) | Exit::Lingered, None) => Ending::Finished,
         (Exit::Exited(1..128), None) if is_cli && heard.id.is_none() && !heard.replied => {
             let detail = with_detail(exit.to_string(), complaint);
             of_trouble(record, &Cause::Startup.with(&detail))
         }
-        // As when a person declines to trust the folder.
-        (Exit::Exited(_), None) if is_cli && record.interactive => Ending::Stopped,
         (Exit::Exited(_) | Exit::Signalled(_), None) => failed(),
     }
 }

@@ -3,6 +3,7 @@
 use std::fs;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use proto::{Error, Result, mailbox, t};
 use serde::{Deserialize, Serialize};
@@ -79,6 +80,7 @@ pub(super) struct Record {
     pub purpose: Purpose,
     pub program: String,
     pub interactive: bool,
+    pub started: SystemTime,
     pub resumed: Option<Conversation>,
     pub new_id: Option<String>,
     pub prompt: String,
@@ -113,6 +115,7 @@ pub(super) fn prepare(turn: &Turn, host: &Surroundings) -> Result<Job> {
         purpose: turn.purpose,
         program: agent.command.first().cloned().unwrap_or_default(),
         interactive: turn.interactive,
+        started: SystemTime::now(),
         resumed: turn.resumes().cloned(),
         new_id: invocation.new_id.clone(),
         prompt: prompt::compose(turn)?,
@@ -156,7 +159,7 @@ pub(super) fn agent_named<'a>(settings: &'a Settings, name: &str) -> Result<&'a 
 }
 
 /// The agent's program, with its variables and its own settings in reach.
-pub(super) fn job_of(agent: &Agent, slot: PathBuf, timeout: std::time::Duration) -> Job {
+pub(super) fn job_of(agent: &Agent, slot: PathBuf, timeout: Duration) -> Job {
     let mut job = Job::new(agent.command.clone(), slot, timeout);
     job.pass_env.clone_from(&agent.pass_env);
     let (variable, own_files) = match agent.kind {

@@ -18,6 +18,7 @@ mod probe;
 mod prompt;
 #[cfg(test)]
 mod recordings;
+mod saved;
 mod secrets;
 mod stream;
 mod transcript;
@@ -29,6 +30,6 @@ pub use assign::{Assignment, assign};
 pub use conclude::conclude;
 pub use launch::start;
 pub use probe::probe;
-pub use secrets::Secrets;
+pub use secrets::{Secrets, may_get_a_key};
 pub use transcript::Transcript;
 pub use turn::{Brief, Purpose, Turn};

@@ -11,6 +11,8 @@ use serde_json::{Value, json};
 
 use super::conclude::account;
 use super::desk::Desk;
+use super::ending::classify;
+use super::stream::Heard;
 use super::launch::{Record, Surroundings, prepare};
 use super::{Account, Brief, Ending, Purpose, Transcript, Turn};
 use crate::config::{Agent, AgentKind, Settings};
@@ -340,4 +342,13 @@ fn a_terminal_gets_the_prompt_as_an_argument_or_a_long_one_in_a_file() {
         stage("script", |turn| (turn.interactive, turn.markdown) = (true, "x".repeat(200_000)));
     assert!(staged.job.argv[1].contains(".kaos/prompt.md"));
     assert!(fs::metadata(staged.place.path().join(".kaos/prompt.md")).unwrap().len() > 200_000);
+}
+
+#[test]
+fn leaving_a_terminal_finishes_the_work_only_if_the_conversation_was_opened() {
+    let record = stage("claude", |turn| turn.interactive = true).record;
+    for (replied, expected) in [(true, Ending::Finished), (false, Ending::Stopped)] {
+        let heard = Heard { replied, ..Heard::default() };
+        assert_eq!(classify(&record, &Exit::Exited(0), &heard, ""), expected);
+    }
 }

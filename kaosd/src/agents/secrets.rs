@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::config::Settings;
+use crate::config::{Agent, Settings};
 
 /// Longest first, so that a value which holds another is masked whole.
 #[derive(Clone, Default)]
@@ -35,6 +35,12 @@ impl Secrets {
     pub fn mask(&self, text: &str) -> String {
         self.0.iter().fold(text.to_owned(), |text, value| text.replace(value, "***"))
     }
+}
+
+/// Whether the settings let an API key reach Claude Code, which prefers it to a login.
+pub fn may_get_a_key(agent: &Agent) -> bool {
+let [key, ..] = super::claude::CREDENTIALS;
+agent.pass_env.iter().any(|pattern| crate::supervise::fits(pattern, key))
 }
 
 pub(super) fn passed_by_any(settings: &Settings) -> Vec<String> {

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use proto::{Billing, Spending};
 
 use super::World;
-use crate::agents::Assignment;
+use crate::agents::{Assignment, may_get_a_key};
 use crate::config::AgentKind;
 use crate::runs::{Charge, Phase};
 
@@ -27,10 +27,12 @@ impl World {
 
     /// Whether a turn counts against the day's dollars. Until an agent has said who pays, it does.
     pub fn costs_money(&self, assignment: &Assignment) -> bool {
-        matches!(
-            self.billing(&assignment.agent, assignment.kind),
-            Billing::ApiKey | Billing::Unknown
-        )
+        match self.billing(&assignment.agent, assignment.kind) {
+Billing::ApiKey | Billing::Unknown => true,
+// A key may have been added since it said so.
+Billing::Subscription => self.settings.agents.get(&assignment.agent).is_some_and(may_get_a_key),
+Billing::Unmetered => false,
+}
     }
 }
 

@@ -1,14 +1,10 @@
 //! What a Claude Code process spent. Its `result` event tells; where there is none, the replies
 //! that it did print give an estimate.
 
-use std::io::{Read, Seek, SeekFrom};
-use std::path::Path;
-
 use serde_json::Value;
 
-use crate::agents::account::{Spending, Usage};
-use crate::agents::desk::open_warily;
-use crate::agents::stream::{self, items, text};
+use crate::agents::account::Usage;
+use crate::agents::stream::{items, text};
 
 fn count(value: &Value) -> u64 {
     value.as_u64().unwrap_or_default()
@@ -51,20 +47,4 @@ pub fn estimate(message: &Value, is_first_block: bool) -> Usage {
     let weighted = fresh as f64 + written as f64 * 1.25 + read as f64 * 0.1 + output as f64 * 5.0;
     let input = fresh.saturating_add(written).saturating_add(read);
     Usage::new(weighted * usd_per_million / 1e6, input, output)
-}
-
-/// In a terminal the CLI prints no events, but it notes its total at the end of the saved
-/// conversation. `None` if it has saved no such conversation.
-pub fn saved_spending(folder: &Path, id: &str) -> Option<Spending> {
-    const END: u64 = 256 << 10;
-    let mut file = (std::fs::read_dir(folder.join("projects")).ok()?.flatten())
-        .filter_map(|project| open_warily(&project.path().join(format!("{id}.jsonl"))).ok())
-        .max_by_key(|file| file.metadata().and_then(|about| about.modified()).ok())?;
-    let mut end = Vec::new();
-    file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(END))).ok()?;
-    file.take(END).read_to_end(&mut end).ok()?;
-    let total = (end.rsplit(|byte| *byte == b'\n').filter_map(stream::event))
-        .find(|record| record["type"] == "cost-state")
-        .and_then(|record| total(&record, "totalCostUSD"));
-    Some(Spending { total, ..Spending::default() })
 }

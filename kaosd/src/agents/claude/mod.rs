@@ -5,7 +5,7 @@ mod events;
 
 use std::path::PathBuf;
 
-pub use cost::saved_spending;
+pub use cost::total;
 pub use events::{Listener, steps};
 
 use super::launch::{Invocation, Setting, path_text, settings_folder};

@@ -2,13 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::rig::{Rig, say, write};
+use super::rig::{Rig, exec, say, write};
 use crate::support::needs;
 use crate::support::project::Project;
-
-fn exec(command: &str) -> Value {
-    json!({"tool": "exec_command", "input": {"cmd": command}})
-}
 
 fn asks_and_lands(sandbox: &str) {
     let Some(_) = needs::program("bwrap") else { return };

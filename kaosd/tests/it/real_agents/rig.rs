@@ -178,3 +178,8 @@ pub fn bash(command: &str) -> Value {
 pub fn write(file: &str, content: &str) -> Value {
     json!({"tool": "Write", "input": {"file_path": file, "content": content}})
 }
+
+/// Codex's.
+pub fn exec(command: &str) -> Value {
+    json!({"tool": "exec_command", "input": {"cmd": command}})
+}

@@ -3,13 +3,13 @@
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
-use super::rig::{KEY, Rig, say, write};
+use super::rig::{KEY, Rig, exec, say, write};
 use crate::support::project::{Project, eventually};
 use crate::support::window::Window;
 
 const DETACH: &str = "\x1d";
 const DOWN: &str = "\x1b[B";
-const ESCAPE: &str = "\x1b";
+const INTERRUPT: &str = "\x03";
 const TRUST: &str = "❯ Yes, I trust";
 const DISTRUST: &str = "❯ No, exit";
 
@@ -95,7 +95,32 @@ fn declining_to_trust_the_slot_hands_the_run_back_at_no_attempt() {
     let _daemon = rig.start(&[]);
     let window = take_over(&rig);
     await_text(&window, DISTRUST);
-    window.types(ESCAPE);
+    eventually("the terminal to close", || {
+        window.types(INTERRUPT);
+        (rig.get("T01")["phase"] != "terminal").then_some(())
+    });
     assert_eq!(rig.await_state("T01", "done")["attempts"], 1);
     assert!(rig.has("headless.txt") && rig.has("rest.txt"));
+}
+
+#[test]
+fn a_conversation_that_codex_began_in_a_terminal_goes_on_without_it() {
+    let steps = [exec("touch a.txt broken"), say("The files are there."), exec("rm broken")];
+    let Some(rig) = Rig::new(Project::new(), json!({"T01": steps})) else { return };
+    rig.add("T01", "**Agent:** codex");
+    let _daemon = rig.start(&["--paused"]);
+    let mut window = Window::open(&rig, &["run", "--interactive", "T01"]);
+    await_text(&window, "Trust and continue");
+    eventually("the model to be asked", || {
+        window.types("\r");
+        rig.requests("T01").pop()
+    });
+    await_text(&window, "The files are there.");
+    submit(&window, "/quit");
+    window.exits(0);
+
+    let task = rig.get("T01");
+    assert_eq!((&task["state"], &task["attempts"]), (&json!("done"), &json!(2)));
+    rig.assert_one_conversation("T01", &["The files are there.", "did not pass", "rm broken"]);
+    assert_eq!([0, 1].map(|turn| task["turns"][turn]["tokens"]["input"].as_u64()), [Some(2000); 2]);
 }
