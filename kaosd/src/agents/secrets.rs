@@ -39,8 +39,8 @@ impl Secrets {
 
 /// Whether the settings let an API key reach Claude Code, which prefers it to a login.
 pub fn may_get_a_key(agent: &Agent) -> bool {
-let [key, ..] = super::claude::CREDENTIALS;
-agent.pass_env.iter().any(|pattern| crate::supervise::fits(pattern, key))
+    let [key, ..] = super::claude::CREDENTIALS;
+    agent.pass_env.iter().any(|pattern| crate::supervise::fits(pattern, key))
 }
 
 pub(super) fn passed_by_any(settings: &Settings) -> Vec<String> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use proto::text::{duration, local_time};
-use proto::{TaskState, t};
+use proto::{TaskState, Tokens, t};
 
 use crate::runs::{Finish, Phase, Run, TurnRecord, TurnResult};
 use crate::text::{code, fenced, inline};
@@ -82,8 +82,10 @@ fn summary(page: &mut Page, run: &Run, reference: &str) {
         &format!("{} {}", run.state().emoji(), state_word(run.state())),
     );
     page.field(&t!("report-attempts"), &run.attempts().to_string());
-    if let Some(usd) = run.cost_usd() {
-        page.field(&t!("report-cost"), &dollars(usd, run.charges().all(|charge| charge.notional)));
+    let usd = run.cost_usd().map(|usd| dollars(usd, run.charges().all(|charge| charge.notional)));
+    let cost: Vec<_> = usd.into_iter().chain(run.tokens().map(tokens)).collect();
+    if !cost.is_empty() {
+        page.field(&t!("report-cost"), &cost.join(", "));
     }
     if let Some(reason) = run.reason() {
         page.field(&t!("report-result"), &inline(&reason));
@@ -108,6 +110,10 @@ fn state_word(state: TaskState) -> String {
 fn dollars(usd: f64, notional: bool) -> String {
     let amount = if usd < 0.1 { format!("${usd:.3}") } else { format!("${usd:.2}") };
     if notional { t!("report-notional", amount = amount) } else { amount }
+}
+
+fn tokens(Tokens { input, output }: Tokens) -> String {
+    t!("report-tokens", input = input, output = output)
 }
 
 fn turn(page: &mut Page, turn: &TurnRecord) {
@@ -148,9 +154,7 @@ fn usage(result: &TurnResult) -> String {
             .peak_memory
             .map(|bytes| t!("report-memory", size = bytesize::ByteSize(bytes).to_string())),
         result.cost_usd.map(|usd| dollars(usd, result.notional)),
-        result
-            .tokens
-            .map(|tokens| t!("report-tokens", input = tokens.input, output = tokens.output)),
+        result.tokens.map(tokens),
     ];
     facts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

@@ -19,7 +19,7 @@ pub use history::{Charge, Entry, History};
 use jiff::Timestamp;
 pub use memory::{AgentHold, AgentMemory, Memory, Pause};
 pub use progress::{CENT, Rules, Ruling, TurnEnd};
-use proto::{NewTask, TaskState};
+use proto::{NewTask, TaskState, Tokens};
 pub use records::Records;
 use serde::{Deserialize, Serialize};
 pub use turn::{TurnRecord, TurnResult};
@@ -303,6 +303,11 @@ impl Run {
 
     pub fn charges(&self) -> impl Iterator<Item = Charge> {
         self.turns.iter().filter_map(TurnRecord::charge)
+    }
+
+    /// `None` if no agent reported any.
+    pub fn tokens(&self) -> Option<Tokens> {
+        self.turns.iter().filter_map(|turn| turn.result.as_ref()?.tokens).reduce(Tokens::plus)
     }
 
     /// The titles of the tasks that its agents proposed.

@@ -28,11 +28,13 @@ impl World {
     /// Whether a turn counts against the day's dollars. Until an agent has said who pays, it does.
     pub fn costs_money(&self, assignment: &Assignment) -> bool {
         match self.billing(&assignment.agent, assignment.kind) {
-Billing::ApiKey | Billing::Unknown => true,
-// A key may have been added since it said so.
-Billing::Subscription => self.settings.agents.get(&assignment.agent).is_some_and(may_get_a_key),
-Billing::Unmetered => false,
-}
+            Billing::ApiKey | Billing::Unknown => true,
+            // A key may have been added since it said so.
+            Billing::Subscription => {
+                self.settings.agents.get(&assignment.agent).is_some_and(may_get_a_key)
+            }
+            Billing::Unmetered => false,
+        }
     }
 }
 
@@ -41,8 +43,7 @@ pub fn spending(world: &World, since: Timestamp) -> Spending {
     for charge in world.charges(since) {
         let account = if charge.notional { &mut total.notional_usd } else { &mut total.usd };
         *account += charge.usd.unwrap_or(0.0);
-        total.tokens.input = total.tokens.input.saturating_add(charge.tokens.input);
-        total.tokens.output = total.tokens.output.saturating_add(charge.tokens.output);
+        total.tokens = total.tokens.plus(charge.tokens);
     }
     let working =
         world.runs.values().filter(|open| matches!(open.run.phase, Phase::Working { .. }));

@@ -77,10 +77,10 @@ fn a_subscriptions_dollars_bound_the_task_and_not_the_day() {
     let today = spending(&world, after(-12));
     assert_eq!((today.usd, today.notional_usd), (0.0, 6.0));
 
-let with_a_key = world.with_settings(|settings| {
-settings.agents.get_mut("claude").unwrap().pass_env.push("ANTHROPIC_API_KEY".into());
-});
-assert_eq!(with_a_key.caps(&now()), [1.0]);
+    let with_a_key = world.with_settings(|settings| {
+        settings.agents.get_mut("claude").unwrap().pass_env.push("ANTHROPIC_API_KEY".into());
+    });
+    assert_eq!(with_a_key.caps(&now()), [1.0]);
 }
 
 #[test]

@@ -32,6 +32,7 @@ fn asks_and_lands(sandbox: &str) {
     assert_eq!((&task["attempts"], &task["cost_usd"]), (&json!(1), &Value::Null));
     let tokens = &rig.rpc("daemon.status", json!({}))["daemon"]["today"]["tokens"];
     assert_eq!(*tokens, json!({"input": 5000, "output": 500}));
+    assert!(rig.report("T01").contains("**Cost:** 5000 tokens in, 500 out"));
     assert!(rig.ctl(&["status"]).stdout.contains("codex reports no cost"));
 }
 

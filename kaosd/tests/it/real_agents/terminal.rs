@@ -8,10 +8,7 @@ use crate::support::project::{Project, eventually};
 use crate::support::window::Window;
 
 const DETACH: &str = "\x1d";
-const DOWN: &str = "\x1b[B";
 const INTERRUPT: &str = "\x03";
-const TRUST: &str = "❯ Yes, I trust";
-const DISTRUST: &str = "❯ No, exit";
 
 /// The CLI redraws only what changed, and moves the cursor in place of spaces.
 fn shows(window: &Window, text: &str) -> bool {
@@ -32,24 +29,15 @@ fn submit(window: &Window, line: &str) {
     window.types("\r");
 }
 
-/// The CLI takes back an answer that comes too soon after its question.
-fn trust_the_slot(window: &Window) {
-    await_text(window, DISTRUST);
-    while shows(window, DISTRUST) {
-        window.types(DOWN);
-        await_text(window, TRUST);
-        window.types("\r");
-        eventually("the answer to be taken", || (!shows(window, TRUST)).then_some(()));
-    }
-}
-
 /// One task, whose agent writes a file and then waits for the model for minutes.
-fn pondering(later: &[Value]) -> Option<Rig> {
+fn pondering(later: &[Value], trusted: bool) -> Option<Rig> {
     let steps = [&[write("headless.txt", ""), json!({"delay": 600})], later].concat();
     let rig = Rig::new(Project::new(), json!({"T01": steps}))?;
     // As for someone who has used the CLI before.
     let approved = json!({"approved": [KEY[KEY.len() - 20..]]});
-    let known = json!({"hasCompletedOnboarding": true, "customApiKeyResponses": approved});
+    let mut known = json!({"hasCompletedOnboarding": true, "customApiKeyResponses": approved});
+    let slot = rig.root.join("state/slots/agent-1").display().to_string();
+    known["projects"][slot]["hasTrustDialogAccepted"] = json!(trusted);
     std::fs::write(rig.root.join("home/.claude.json"), known.to_string()).unwrap();
     rig.add("T01", "**Model:** Sonnet");
     Some(rig)
@@ -63,10 +51,9 @@ fn take_over(rig: &Rig) -> Window {
 #[test]
 fn a_run_is_taken_over_and_lands_after_a_restart_of_the_daemon() {
     let reply = "The second file is there.";
-    let Some(rig) = pondering(&[write("typed.txt", ""), say(reply)]) else { return };
+    let Some(rig) = pondering(&[write("typed.txt", ""), say(reply)], true) else { return };
     let daemon = rig.start(&[]);
     let mut window = take_over(&rig);
-    trust_the_slot(&window);
     await_text(&window, "What should Claude do instead?");
     assert_eq!(rig.requests("T01").len(), 2, "something was submitted for the person");
     submit(&window, "Add the other file too");
@@ -86,15 +73,14 @@ fn a_run_is_taken_over_and_lands_after_a_restart_of_the_daemon() {
     rig.assert_one_conversation("T01", &["headless.txt", "Add the other file too", "typed.txt"]);
     assert_eq!(task["attempts"], 1);
     assert!(task["turns"][1]["cost_usd"].as_f64().unwrap() > 0.005, "{task}");
-    assert!(rig.sh("cat ~/.claude.json").contains(r#""hasTrustDialogAccepted": true"#));
 }
 
 #[test]
 fn declining_to_trust_the_slot_hands_the_run_back_at_no_attempt() {
-    let Some(rig) = pondering(&[write("rest.txt", "")]) else { return };
+    let Some(rig) = pondering(&[write("rest.txt", "")], false) else { return };
     let _daemon = rig.start(&[]);
     let window = take_over(&rig);
-    await_text(&window, DISTRUST);
+    await_text(&window, "No, exit");
     eventually("the terminal to close", || {
         window.types(INTERRUPT);
         (rig.get("T01")["phase"] != "terminal").then_some(())

@@ -101,7 +101,7 @@ fn everything_that_can_land_does_and_the_digest_is_right_about_the_rest() {
 
     let page = project.ctl(&["digest"]).stdout;
     assert_holds(&page, &["24 landed", "$6.75", "kaosctl answer T07", "Tidy up"]);
-    eprintln!("{page}"); assert!(page.lines().count() <= 45, "{page}");
+    assert!(page.lines().count() <= 45, "{page}");
     let finished = eventually("the last notice", || notified(&project, "finished").pop());
     assert_holds(finished["message"].as_str().unwrap(), &["24 of 31 done, 4 need you"]);
     eventually("only the daemon to be left", || (project.processes().len() == 1).then_some(()));

@@ -53,10 +53,10 @@ fn a_command_that_hangs_holds_up_no_work_is_ended_and_shows_in_status() {
     project.await_state("T02", "done");
     eventually("the next event", || (project.marks("hanging").len() == 2).then_some(()));
     let warns = || project.ctl(&["status"]).stdout.contains("notify command failed");
-eventually("a warning", || warns().then_some(()));
-project.mark("never");
-project.ctl(&["answer", "T01", "Ask again."]).exits(0);
-eventually("no warning", || (!warns()).then_some(()));
+    eventually("a warning", || warns().then_some(()));
+    project.mark("never");
+    project.ctl(&["answer", "T01", "Ask again."]).exits(0);
+    eventually("no warning", || (!warns()).then_some(()));
 }
 
 #[test]

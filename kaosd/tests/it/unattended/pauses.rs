@@ -92,7 +92,11 @@ fn an_overloaded_provider_is_tried_again_with_no_attempt_spent_and_nobody_woken(
 
 #[test]
 fn a_cli_that_hangs_after_its_result_is_ended_and_its_work_lands() {
-    let project = project().settings("limits.grace = '1s'").task("T01", CLAUDE, "touch a.txt; finish 0.5; await never");
+    let project = project().settings("limits.grace = '1s'").task(
+        "T01",
+        CLAUDE,
+        "touch a.txt; finish 0.5; await never",
+    );
     project.once().exits(0);
     assert_eq!(project.marks("starts"), ["T01 1"]);
     assert!(project.has("a.txt") && project.processes().is_empty());
@@ -114,7 +118,9 @@ fn outside_the_working_hours_only_resume_until_starts_work() {
     project.ctl(&["resume", "--until", &clock(1).to_string()]).exits(0);
     project.await_state("T01", "done");
     // A time that has passed on its way to the daemon is refused.
-eventually("a deadline", || (project.ctl(&["resume", "--until", "2s"]).code == Some(0)).then_some(()));
+    eventually("a deadline", || {
+        (project.ctl(&["resume", "--until", "2s"]).code == Some(0)).then_some(())
+    });
     daemon.end(Signal::SIGKILL);
     let _daemon = project.start(&[]);
     eventually("the time", || daemon_view(&project)["paused"].as_bool()?.then_some(()));
