@@ -18,6 +18,8 @@ from yard import Yard, activity, mebibytes, new_yard, wait_until
 TOP = Path(__file__).resolve().parent.parent
 TASKS = 10_000
 QUIET_SECONDS = 10
+# Unused connections are closed after 30 seconds, and spare threads end.
+SETTLING_SECONDS = 35
 TIMES = {
     "first": "Usable, in a new browser profile",
     "again": "Usable, with the scripts cached",
@@ -34,8 +36,7 @@ def task(number: int) -> str:
 
 
 def idle(pid: int, when: str) -> None:
-    # Lets the runtime's spare threads end first.
-    time.sleep(QUIET_SECONDS + 2)
+    time.sleep(SETTLING_SECONDS)
     before = activity(pid)
     time.sleep(QUIET_SECONDS)
     wakes = sum(slices - before.get(thread, (0, 0))[1] for thread, (_, slices) in activity(pid).items())

@@ -148,7 +148,7 @@ async function keyboard(page, { mark, errors }) {
   await see(page, "article", "A project.");
   await page.getByRole("link", { name: "Board", exact: true }).click();
   await page.locator("[data-theme=dark] .board[data-ready]").waitFor();
-  assert.deepEqual(errors, []);
+  assert.equal(errors.join(), "");
 
   mark("stop");
   await page.locator("#offline").waitFor();

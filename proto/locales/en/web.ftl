@@ -153,7 +153,7 @@ web-graph-heading = Dependencies
 web-graph-hint = A task starts when all that point to it are done.
 web-unfinished = Unfinished
 web-no-graph = No dependencies to show
-web-no-graph-hint = A line such as **Depends on:** T01 makes a task wait for another.
+web-no-graph-hint = Tasks that name others under "Depends on" show here.
 
 web-digest-hint = What happened while you were away.
 web-8-hours = 8 hours

@@ -153,7 +153,7 @@ web-graph-heading = Zavisnosti
 web-graph-hint = Zadatak počinje kada su završeni svi koji pokazuju na njega.
 web-unfinished = Nezavršeno
 web-no-graph = Nema zavisnosti za prikaz
-web-no-graph-hint = Red kao što je **Zavisi od:** T01 čini da zadatak čeka drugi.
+web-no-graph-hint = Ovde se vide zadaci koji pod „Zavisi od“ navode druge.
 
 web-digest-hint = Šta se dogodilo dok vas nije bilo.
 web-8-hours = 8 sati
