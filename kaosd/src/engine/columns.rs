@@ -54,7 +54,8 @@ impl Handle {
     ) -> BTreeMap<TaskState, (usize, Vec<Card>)> {
         let (world, now, wanted) = (self.world().await, ZonedDateTime::now(), fold(filter.trim()));
         let is_wanted = |task: &&Arc<Task>| {
-            let texts = [task.id().as_str(), &task.title, task.agent.as_deref().unwrap_or("")];
+            let texts =
+                [task.id().as_str(), &task.title, task.terms.agent.as_deref().unwrap_or("")];
             wanted.is_empty() || texts.iter().any(|text| fold(text).contains(&wanted))
         };
         let mut columns = BTreeMap::<_, Vec<_>>::new();

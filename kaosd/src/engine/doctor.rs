@@ -51,7 +51,7 @@ impl Handle {
         let settings = &world.settings;
         let open = world.tasks.iter().filter(|task| world.state(task) == TaskState::Pending);
         let names = open
-            .map(|task| task.agent.as_deref())
+            .map(|task| task.terms.agent.as_deref())
             .chain(settings.roles.keys().map(|role| Some(&**role)));
         let names: BTreeSet<_> = names.chain([None]).collect();
         let used: BTreeSet<_> = names

@@ -163,7 +163,7 @@ impl Handle {
         let evidence = run.as_ref().and_then(|run| run.evidence.as_ref());
         Ok(TaskDetail {
             task: Self::view(&world, &task),
-            path: views::in_project(&self.services, &world.settings.tasks_dir.join(&task.file)),
+            path: views::in_project(&self.services, &world.settings.tasks_dir.join(&*task.file)),
             text: self.services.store.text(&task.key).await?.markdown,
             question: run.as_ref().and_then(|run| match &run.phase {
                 Phase::Waiting { question, .. } => Some(question.clone()),

@@ -107,12 +107,12 @@ impl Terms {
         Self {
             title: task.title.to_string(),
             fingerprint: task.fingerprint,
-            agent: task.agent.as_deref().map(String::from),
-            model: task.model.as_deref().map(String::from),
-            timeout: task.timeout,
-            accept: task.accept.as_deref().map(String::from),
-            may_change: task.may_change.iter().map(ToString::to_string).collect(),
-            review: task.review,
+            agent: task.terms.agent.as_deref().map(String::from),
+            model: task.terms.model.as_deref().map(String::from),
+            timeout: task.terms.timeout,
+            accept: task.terms.accept.as_deref().map(String::from),
+            may_change: task.terms.may_change.iter().map(ToString::to_string).collect(),
+            review: task.terms.review,
             file: task.file.to_string(),
             report,
         }

@@ -154,8 +154,8 @@ impl<'a> Outset<'a> {
             return Err(Obstacle::NotSelected);
         }
         self.clear(&Request {
-            agent: task.agent.as_deref(),
-            model: task.model.as_deref(),
+            agent: task.terms.agent.as_deref(),
+            model: task.terms.model.as_deref(),
             last_attempt: settings.attempts.get() == 1,
             funds: settings.budget.task_usd.0,
             named: false,

@@ -62,7 +62,7 @@ impl<'a> Report<'a> {
         let copies = set.copies().filter_map(|copy| {
             let task = set.get(&copy.key)?;
             let state = if task.fingerprint == copy.fingerprint { task.state } else { copy.state };
-            Some(checked(copy, state, Some(t!("tasks-copy-of", file = task.file.as_str()))))
+            Some(checked(copy, state, Some(t!("tasks-copy-of", file = &*task.file))))
         });
         Self {
             tasks: tasks.chain(copies).collect(),

@@ -1,8 +1,9 @@
 //! A task as the rest of KAOS sees it. Its text stays on disk.
 
 use std::fmt::{self, Write};
+use std::ops::Deref;
 use std::str::FromStr;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -117,12 +118,26 @@ pub struct Task {
     pub key: TaskKey,
     pub title: String,
     /// Relative to the tasks folder.
-    pub file: String,
+    pub file: Arc<str>,
     pub line: u32,
     pub state: TaskState,
     /// Only what the task declares, spelt as the targets spell their IDs.
-    pub depends_on: Vec<TaskId>,
+    pub depends_on: Box<[TaskId]>,
     pub fingerprint: Fingerprint,
+    pub terms: Terms,
+    /// A stable hash of the text under Answers.
+    pub answers: Option<u64>,
+    /// It belongs to another tool: Backlog.md, Spec Kit or Kiro.
+    pub foreign: bool,
+
+    pub(super) ties: Ties,
+    /// What is wrong with the task's own text.
+    pub(super) fault: Option<Box<Problem>>,
+}
+
+/// The optional fields of a task.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Stated {
     pub agent: Option<String>,
     pub model: Option<String>,
     pub timeout: Option<Duration>,
@@ -130,14 +145,26 @@ pub struct Task {
     /// Valid patterns for `config::Globs`.
     pub may_change: Vec<String>,
     pub review: bool,
-    /// A stable hash of the text under Answers.
-    pub answers: Option<u64>,
-    /// It belongs to another tool: Backlog.md, Spec Kit or Kiro.
-    pub foreign: bool,
-    pub(super) tags: Box<[(Tag, Box<str>)]>,
-    pub(super) ties: Ties,
-    /// What is wrong with the task's own text.
-    pub(super) fault: Option<Box<Problem>>,
+    pub(super) tags: Vec<(Tag, Box<str>)>,
+}
+
+/// Reads as [`Stated`]. Most tasks state nothing, and then it takes no room.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Terms(Option<Box<Stated>>);
+
+impl From<Stated> for Terms {
+    fn from(stated: Stated) -> Self {
+        Self((stated != Stated::default()).then(|| stated.into()))
+    }
+}
+
+impl Deref for Terms {
+    type Target = Stated;
+
+    fn deref(&self) -> &Stated {
+        static NOTHING: LazyLock<Stated> = LazyLock::new(Stated::default);
+        self.0.as_deref().unwrap_or(&NOTHING)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -206,7 +233,7 @@ impl Task {
         let plain = |name: &str| name.trim_start_matches('@').to_lowercase();
         let fits = |kind: Tag, wanted: &[String]| {
             let has = |name: &String| {
-                self.tags.iter().any(|(tag, own)| *tag == kind && plain(own) == plain(name))
+                self.terms.tags.iter().any(|(tag, own)| *tag == kind && plain(own) == plain(name))
             };
             wanted.is_empty() || wanted.iter().any(has)
         };
@@ -223,15 +250,8 @@ impl Task {
                 .needs
                 .as_ref()
                 .map(|needs| needs.iter().map(|need| &need.target).collect::<Vec<_>>());
-            let run = (
-                &task.agent,
-                &task.model,
-                &task.accept,
-                &task.may_change,
-                task.timeout,
-                task.review,
-            );
-            (&task.key, task.fingerprint, needs, run, task.foreign, &task.tags, task.ties.priority)
+
+            (&task.key, task.fingerprint, needs, &task.terms, task.foreign, task.ties.priority)
         }
         terms(self) == terms(other)
     }
@@ -242,7 +262,7 @@ impl Task {
     }
 
     pub(super) fn problem(&self, message: String, hint: String) -> Problem {
-        Problem { file: self.file.clone(), line: self.line, message, hint: Some(hint) }
+        Problem { file: self.file.to_string(), line: self.line, message, hint: Some(hint) }
     }
 }
 

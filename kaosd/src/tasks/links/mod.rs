@@ -102,13 +102,13 @@ impl Links {
             links.family.extend(parent.map(|parent| (parent, at)));
             links.parents.push(parent);
             links.broken.extend(broken);
-            respelt.extend((spelt != task.depends_on).then_some((at, spelt)));
+            respelt.extend((*spelt != *task.depends_on).then_some((at, spelt)));
         }
         links.family.sort_unstable();
         links.inherit(budget);
         for (at, spelt) in respelt {
             if let Some(task) = tasks.get_mut(at as usize) {
-                Arc::make_mut(task).depends_on = spelt;
+                Arc::make_mut(task).depends_on = spelt.into();
             }
         }
         links

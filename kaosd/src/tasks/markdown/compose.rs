@@ -225,9 +225,9 @@ impl Draft<'_> {
         });
         let wrong = match &new {
             _ if priority.is_none() => Label::Priority,
-            Some(new) if !same(&new.agent, &asked.agent) => Label::Agent,
-            Some(new) if !same(&new.model, &asked.model) => Label::Model,
-            Some(new) if !same(&new.accept, &asked.accept) => Label::Accept,
+            Some(new) if !same(&new.terms.agent, &asked.agent) => Label::Agent,
+            Some(new) if !same(&new.terms.model, &asked.model) => Label::Model,
+            Some(new) if !same(&new.terms.accept, &asked.accept) => Label::Accept,
             Some(new) if !new.ties.needs.iter().flatten().map(named).eq(&asked.depends_on) => {
                 Label::Depends
             }

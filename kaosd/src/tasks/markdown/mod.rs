@@ -7,12 +7,14 @@
 mod compose;
 mod depends;
 mod fields;
+mod fingerprint;
 mod front;
 mod headline;
 mod layout;
 mod notes;
 mod page;
 mod restate;
+mod rewrite;
 mod settings;
 mod signs;
 mod splice;
@@ -21,21 +23,21 @@ mod status;
 #[cfg(test)]
 mod tests;
 
-use std::borrow::Borrow;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use proto::{Error, Problem, Result, TaskId, TaskState, t};
+use proto::{Problem, TaskId, TaskState, t};
 
 pub use self::compose::Draft;
 use self::fields::{Field, Form};
 use self::headline::Headline;
 pub use self::notes::new_question;
-use self::page::{Kind, Page};
+use self::page::Page;
 pub use self::restate::Surroundings;
+pub use self::rewrite::rewrite;
 use super::place::Place;
-use super::task::{Edit, Fingerprint, Layout, Task, TaskKey, Ties, printable};
+use super::task::{Fingerprint, Layout, Task, TaskKey, Terms, Ties, printable};
 use super::words::{Label, Tongue};
 use super::{ids, limit};
 
@@ -46,6 +48,7 @@ pub struct Document<'a> {
     foreign: bool,
     /// It has more tasks than a whole folder may, and so gives none.
     crowded: bool,
+    file: Arc<str>,
     key_file: Arc<str>,
     sections: Vec<Section<'a>>,
     /// The rows of a plan's index, by canonical ID.
@@ -99,14 +102,6 @@ impl<'a> Section<'a> {
     }
 }
 
-/// A file after an edit.
-pub struct Rewritten {
-    pub path: String,
-    pub text: String,
-    pub tasks: Vec<Task>,
-    pub problems: Vec<Problem>,
-}
-
 impl<'a> Document<'a> {
     /// `path` is relative to the tasks folder.
     pub fn new(path: &'a str, text: &'a str) -> Self {
@@ -116,6 +111,7 @@ impl<'a> Document<'a> {
             layout: Layout::Plan,
             foreign: false,
             crowded: false,
+            file: path.into(),
             key_file: Arc::default(),
             sections: Vec::new(),
             index: HashMap::new(),
@@ -127,7 +123,8 @@ impl<'a> Document<'a> {
         if document.crowded {
             document.sections = Vec::new();
         }
-        document.key_file = document.place.key_file(document.layout == Layout::Backlog).into();
+        let key_file = document.place.key_file(document.layout == Layout::Backlog);
+        document.key_file = if key_file == path { document.file.clone() } else { key_file.into() };
         let mut seen = HashMap::new();
         for section in &mut document.sections {
             section.nth =
@@ -190,7 +187,7 @@ impl<'a> Document<'a> {
         let parent = section.parent.and_then(|parent| self.sections.get(parent));
         let mut task = Task {
             key: TaskKey { file: self.key_file.clone(), id: section.task_id(), nth: section.nth },
-            file: self.place.path.into(),
+            file: self.file.clone(),
             line: line_number(line),
             state,
             fingerprint,
@@ -205,14 +202,8 @@ impl<'a> Document<'a> {
                 ..Ties::default()
             },
             title,
-            depends_on: Vec::new(),
-            agent: None,
-            model: None,
-            timeout: None,
-            accept: None,
-            may_change: Vec::new(),
-            review: false,
-            tags: Box::default(),
+            depends_on: Box::default(),
+            terms: Terms::default(),
             fault: None,
         };
         let wrong_setting = self.read_settings(section, line, &mut task);
@@ -241,61 +232,6 @@ impl<'a> Document<'a> {
             _ => return None,
         };
         Some(Fault { line, message, hint })
-    }
-
-    /// Also says whether the task has any text beside its fields.
-    fn fingerprint(&self, section: &Section<'a>, title: &str) -> (Fingerprint, bool) {
-        let mut essence = String::with_capacity(self.page.slice(section.lines.clone()).len() + 64);
-        essence.extend([&self.key_file, "\0", section.id, "\0", title, "\0"]);
-        let mut has_text = false;
-        let mut fields = section.fields.iter().peekable();
-        let mut skip_to = 0;
-        for (at, line) in self.page.lines(section.lines.clone()) {
-            let (mut volatile, mut known) = (false, false);
-            let on_line = fields.clone().take_while(|field| field.lines.start <= at);
-            while let Some(field) = fields.next_if(|field| field.lines.start <= at) {
-                known |= !matches!(field.label, Label::Other | Label::Description);
-                if let Some(end) = self.volatile_until(field) {
-                    (volatile, skip_to) = (true, skip_to.max(end));
-                }
-            }
-            if line.kind == Kind::Front || volatile {
-                for field in on_line.filter(|field| self.is_essential(field)) {
-                    let below = self.page.slice(field.below());
-                    has_text |= field.label == Label::Description;
-                    push_words(&mut essence, field.value);
-                    push_words(&mut essence, below);
-                }
-            } else if at >= skip_to && Some(at) != section.first && !line.is_table_rule() {
-                let text = line.item().map_or(line.text, |(_, rest)| rest);
-                if matches!(line.kind, Kind::Text | Kind::Code | Kind::Heading(_)) {
-                    push_words(&mut essence, text);
-                    let header = self.page.line(at + 1).is_table_rule();
-                    has_text |=
-                        !known && !header && line.level().is_none() && !notes::is_placeholder(text);
-                }
-            }
-        }
-        (Fingerprint::of(essence), has_text)
-    }
-
-    /// The line after a field or block that changes while a task is worked on.
-    fn volatile_until(&self, field: &Field<'a>) -> Option<usize> {
-        match field.label {
-            Label::Status | Label::State if status::read(self.status_text(field)).is_some() => {
-                Some(self.status_end(field))
-            }
-            Label::Status | Label::Priority => Some(field.lines.start + 1),
-            _ => (field.is_block() || field.is_own() || field.is_time()).then_some(field.lines.end),
-        }
-    }
-
-    /// Other tools rewrite front matter as they please, so little of it counts.
-    fn is_essential(&self, field: &Field<'a>) -> bool {
-        match field.form {
-            Form::Front => matches!(field.label, Label::Description | Label::Accept),
-            _ => self.volatile_until(field).is_none(),
-        }
     }
 
     /// What an agent gets, and the answers so far. `beside` says where a checklist's documents are.
@@ -331,65 +267,6 @@ impl<'a> Document<'a> {
     }
 }
 
-fn push_words(essence: &mut String, text: &str) {
-    for word in text.split_whitespace() {
-        let word = word.trim_matches(['✅', '✔', '✓', '\u{fe0f}']);
-        if !word.is_empty() {
-            essence.push_str(word);
-            essence.push(' ');
-        }
-    }
-}
-
 fn line_number(line: usize) -> u32 {
     u32::try_from(line + 1).unwrap_or(u32::MAX)
-}
-
-/// Applies `edits` to `before`, one of `all` the tasks in `text`. Refuses unless the result reads
-/// back with that task in its new state, and no other difference in what any task asks for.
-pub fn rewrite(
-    before: &Task,
-    all: &[impl Borrow<Task>],
-    text: &str,
-    edits: &[Edit],
-    surroundings: &dyn Surroundings,
-) -> Result<Rewritten> {
-    let refused = || {
-        let id = before.id().as_str();
-        Error::refused(t!("tasks-cannot-edit", id = id, file = before.file.as_str()))
-            .hint(t!("tasks-cannot-edit-hint"))
-    };
-    let (mut path, mut text, mut state) = (before.file.clone(), text.to_owned(), before.state);
-    for edit in edits {
-        let document = Document::new(&path, &text);
-        let section = document.section(&before.key).ok_or_else(refused)?;
-        (path, text) = match edit {
-            Edit::State { state: new, started, finished } => {
-                state = *new;
-                document.restate(section, state, [*started, *finished], surroundings)
-            }
-            Edit::Ask(question) => (path.clone(), document.ask(section, question)),
-            Edit::Answer(answer) => (path.clone(), document.answer(section, answer)),
-            Edit::CarryBack { given, returned } => {
-                (path.clone(), document.carry_back(section, given, returned))
-            }
-        };
-        if matches!(edit, Edit::CarryBack { .. }) {
-            // Where only its boxes give a task's state, the agent's ticks must not make it done.
-            let document = Document::new(&path, &text);
-            let section = document.section(&before.key).ok_or_else(refused)?;
-            if document.state(section).0 != state {
-                (path, text) = document.restate(section, state, [None; 2], surroundings);
-            }
-        }
-    }
-    let document = Document::new(&path, &text);
-    let (tasks, problems) = (document.tasks(), document.problems());
-    let unharmed = |(old, new): (&Task, &Task)| {
-        old.asks_the_same(new) && new.state == if old.key == before.key { state } else { old.state }
-    };
-    if all.len() != tasks.len() || !all.iter().map(Borrow::borrow).zip(&tasks).all(unharmed) {
-        return Err(refused());
-    }
-    Ok(Rewritten { path, text, tasks, problems })
 }

@@ -7,7 +7,7 @@ use super::page::{Kind, bullet, check_box};
 use super::{Document, Fault, Section, depends, front};
 use crate::config::{Globs, Span};
 use crate::tasks::ids::span;
-use crate::tasks::task::{Need, Tag, Target, Task, printable};
+use crate::tasks::task::{Need, Stated, Tag, Target, Task, printable};
 use crate::tasks::words::{self, Label};
 
 /// Longer values are no setting.
@@ -28,7 +28,7 @@ impl<'a> Document<'a> {
             _ => None,
         });
         task.depends_on = ids.collect();
-        task.depends_on.shrink_to_fit();
+        let mut stated = Stated::default();
         let mut tags = Vec::new();
         let mut priority = None;
         let mut fault = None;
@@ -49,8 +49,10 @@ impl<'a> Document<'a> {
                     }
                 }
                 _ => {
-                    let wrong =
-                        self.read_setting(field, task).err().filter(|_| field.trust == Trust::Firm);
+                    let wrong = self
+                        .read_setting(field, &mut stated)
+                        .err()
+                        .filter(|_| field.trust == Trust::Firm);
                     fault = fault.or(wrong.map(|(message, hint)| Fault {
                         line: field.lines.start,
                         message,
@@ -62,13 +64,13 @@ impl<'a> Document<'a> {
         let assignee = tags.iter().find(|(tag, _)| *tag == Tag::Assignee);
         let assignee =
             assignee.map(|(_, name): &(Tag, Box<str>)| name.trim_start_matches('@').into());
-        task.agent = task.agent.take().or(assignee);
+        stated.agent = stated.agent.take().or(assignee);
         task.ties.priority = priority.unwrap_or(words::USUAL_PRIORITY);
-        task.tags = tags.into();
+        task.terms = Stated { tags, ..stated }.into();
         fault
     }
 
-    fn read_setting(&self, field: &Field<'a>, task: &mut Task) -> Result<(), (String, String)> {
+    fn read_setting(&self, field: &Field<'a>, stated: &mut Stated) -> Result<(), (String, String)> {
         use Label::{Accept, Agent, MayChange, Model, Review, Timeout};
         if !matches!(field.label, Agent | Model | Timeout | Review | Accept | MayChange) {
             return Ok(());
@@ -96,31 +98,31 @@ impl<'a> Document<'a> {
             })
         };
         match field.label {
-            Agent => task.agent = task.agent.take().or_else(name),
-            Model => task.model = task.model.take().or_else(name),
+            Agent => stated.agent = stated.agent.take().or_else(name),
+            Model => stated.model = stated.model.take().or_else(name),
             Timeout => {
                 let Span(span) = value.parse().map_err(|_| wrong(t!("tasks-timeout-hint")))?;
-                task.timeout.get_or_insert(span);
+                stated.timeout.get_or_insert(span);
             }
             Review => {
-                task.review |=
+                stated.review |=
                     words::YES.has(value) || field.trust == Trust::Firm && !words::NO.has(value)
             }
             Accept => {
                 let command = self.command(field).ok_or_else(|| wrong(t!("tasks-accept-hint")))?;
-                task.accept = Some(match task.accept.take() {
+                stated.accept = Some(match stated.accept.take() {
                     Some(earlier) => format!("({earlier}\n) && ({command}\n)"),
                     None => command,
                 });
             }
             _ => {
                 let patterns = self.patterns(field);
-                if task.may_change.len() + patterns.len() > MOST_PATTERNS
+                if stated.may_change.len() + patterns.len() > MOST_PATTERNS
                     || Globs::try_from(patterns.clone()).is_err()
                 {
                     return Err(wrong(t!("tasks-globs-hint")));
                 }
-                task.may_change.extend(patterns);
+                stated.may_change.extend(patterns);
             }
         }
         Ok(())

@@ -144,7 +144,7 @@ impl<'a> Document<'a> {
             if let Some(Above::Column(state)) = section.above {
                 written.get_or_insert(state);
             }
-            if written.is_none() {
+            if written.is_none() && !section.fields.iter().any(Field::is_own) {
                 doubt = self.sign_of_status(section);
             }
         }

@@ -152,8 +152,7 @@ impl TaskSet {
                 continue;
             };
             if task.fingerprint != copy.fingerprint {
-                let message =
-                    t!("tasks-two-files", id = task.id().as_str(), file = copy.file.as_str());
+                let message = t!("tasks-two-files", id = task.id().as_str(), file = &*copy.file);
                 found.push((at, task.problem(message, t!("tasks-two-files-hint"))));
             }
         }

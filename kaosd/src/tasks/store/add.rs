@@ -73,7 +73,7 @@ impl Folder {
         let id = self.free_id(&set, last.map(Arc::as_ref), drafts);
         let path = plan.map_or_else(
             || self.new_path(&id, asked, like.map(Arc::as_ref)),
-            |plan| plan.file.clone(),
+            |plan| plan.file.to_string(),
         );
         let named = asked.depends_on.iter().map(|name| Ok(set.name(set.resolve(name)?)));
         let task = NewTask { depends_on: named.collect::<Result<_>>()?, ..asked.clone() };

@@ -9,6 +9,7 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use nix::sys::inotify::{AddWatchFlags as Mask, InitFlags, Inotify, InotifyEvent, WatchDescriptor};
@@ -43,7 +44,7 @@ pub struct Changes {
     root: PathBuf,
     /// The nearest folder above the root that exists, and the name in it that leads to the root.
     above: Option<(WatchDescriptor, OsString)>,
-    watches: BTreeMap<String, WatchDescriptor>,
+    watches: BTreeMap<Arc<str>, WatchDescriptor>,
     /// The paths that each watch serves: a folder, or a link to one name in it.
     served: HashMap<WatchDescriptor, Vec<(Option<OsString>, String)>>,
     waiting: BTreeMap<String, (Wait, Instant)>,

@@ -92,7 +92,7 @@ impl Folder {
         }
         let all = self.files.tasks_in(&task.file);
         let new = markdown::rewrite(&task, all, &loaded.decoded.text, &edits, &Disk(&self.root))?;
-        let moves = new.path != task.file;
+        let moves = *new.path != *task.file;
         if moves {
             self.make_way(&task, &new.path)?;
         }
@@ -111,25 +111,23 @@ impl Folder {
 
     /// Makes sure that `task` can move to `path`. A mere copy of it there is set aside.
     fn make_way(&mut self, task: &Task, path: &str) -> Result<(), Stop> {
-        let (from, to) = (self.root.join(&task.file), self.root.join(path));
+        let (from, to) = (self.root.join(&*task.file), self.root.join(path));
         let folder = to.parent().unwrap_or(&self.root);
         fs::create_dir_all(folder).map_err(Error::at(folder))?;
         if from
             .read_link()
             .is_ok_and(|link| folder.join(link).canonicalize().ok() != from.canonicalize().ok())
         {
-            return Err(
-                Error::refused(t!("tasks-link-would-break", file = task.file.as_str())).into()
-            );
+            return Err(Error::refused(t!("tasks-link-would-break", file = &*task.file)).into());
         }
         if to.symlink_metadata().is_ok() {
             self.check_settled(path)?;
             if !self
                 .set()
                 .copies()
-                .any(|copy| copy.file == path && copy.fingerprint == task.fingerprint)
+                .any(|copy| *copy.file == *path && copy.fingerprint == task.fingerprint)
             {
-                let message = t!("tasks-in-the-way", file = task.file.as_str(), other = path);
+                let message = t!("tasks-in-the-way", file = &*task.file, other = path);
                 return Err(Error::refused(message).hint(t!("tasks-two-files-hint")).into());
             }
             self.displaced.set_aside(&to).map_err(Error::at(&to))?;

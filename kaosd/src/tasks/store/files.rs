@@ -17,6 +17,7 @@ use crate::tasks::{Task, TaskSet, limit};
 
 const FILES_PER_THREAD: usize = 200;
 const MOST_THREADS: usize = 4;
+const LARGE_CHURN: usize = 2_000;
 
 pub fn digest(bytes: &[u8]) -> u64 {
     let mut hasher = DefaultHasher::new();
@@ -58,7 +59,7 @@ impl File {
 
 #[derive(Default)]
 pub struct Files {
-    files: BTreeMap<String, File>,
+    files: BTreeMap<Arc<str>, File>,
     count: usize,
     /// The first file that was left out for the limit on tasks.
     pub cut: Option<String>,
@@ -66,6 +67,8 @@ pub struct Files {
     removed: Vec<Arc<Task>>,
     added: Vec<Arc<Task>>,
     reshaped: bool,
+    /// How many tasks were read or linked since memory was last given back.
+    churn: usize,
 }
 
 impl Files {
@@ -138,10 +141,10 @@ impl Files {
         read: Vec<(String, File)>,
         unsettled: impl Fn(&str) -> bool,
     ) {
-        let present: HashSet<&String> = read.iter().map(|(path, _)| path).collect();
+        let present: HashSet<&str> = read.iter().map(|(path, _)| &**path).collect();
         let known = within(&self.files, top).map(|(path, _)| path);
         let gone: Vec<_> =
-            known.filter(|path| !present.contains(path) && !unsettled(path)).cloned().collect();
+            known.filter(|path| !present.contains(&***path) && !unsettled(path)).cloned().collect();
         gone.iter().for_each(|path| self.remove(path));
         let cut = if top.is_empty() { self.cut.take() } else { self.cut.clone() };
         for (path, file) in read.into_iter().filter(|(path, _)| !unsettled(path)) {
@@ -159,7 +162,8 @@ impl Files {
     }
 
     pub fn put(&mut self, path: String, mut new: File) {
-        let old = self.files.get(&path);
+        let old = self.files.get(&*path);
+        self.churn += new.tasks.len();
         let old_tasks = old.map_or(&[][..], |old| &old.tasks);
         let count = self.count - old_tasks.len() + new.tasks.len();
         if count > limit::TASKS {
@@ -181,7 +185,22 @@ impl Files {
             }
         }
         self.removed.extend(old_tasks.cloned());
-        self.files.insert(path, new);
+        let shared = new.tasks.first().map(|task| task.file.clone());
+        self.files.insert(shared.unwrap_or_else(|| path.into()), new);
+    }
+
+    /// Reading and linking use several times the memory that their result does, and glibc keeps
+    /// what is freed unless it is asked.
+    pub fn give_back_memory(&mut self) {
+        if self.churn > LARGE_CHURN {
+            self.churn = 0;
+            #[cfg(target_env = "gnu")]
+            #[allow(unsafe_code)]
+            // SAFETY: it takes no pointer, and any thread may call it at any time.
+            unsafe {
+                nix::libc::malloc_trim(0);
+            }
+        }
     }
 
     /// Whether tasks have gone, and so made room.
@@ -193,6 +212,7 @@ impl Files {
     pub fn next_set(&mut self, last: &TaskSet) -> Option<TaskSet> {
         let (removed, added) = (std::mem::take(&mut self.removed), std::mem::take(&mut self.added));
         if std::mem::take(&mut self.reshaped) || removed.len() != added.len() {
+            self.churn += self.count;
             return Some(self.link());
         }
         if added.is_empty() {
@@ -210,7 +230,7 @@ impl Files {
         for (path, file) in &self.files {
             tasks.extend_from_slice(&file.tasks);
             problems.extend_from_slice(&file.problems);
-            skipped.extend(file.remarks().is_some_and(<[_]>::is_empty).then(|| path.clone()));
+            skipped.extend(file.remarks().is_some_and(<[_]>::is_empty).then(|| path.to_string()));
         }
         let message = || t!("tasks-too-many", limit = limit::TASKS);
         problems.extend(

@@ -159,6 +159,7 @@ async fn with<T: Send + 'static>(
         let mut folder = folder.lock().unwrap_or_else(PoisonError::into_inner);
         folder.catch_up();
         let value = work(&mut folder);
+        folder.files.give_back_memory();
         let due = folder.changes.next_due();
         folder.next_look.send_if_modified(|known| std::mem::replace(known, due) != due);
         Ok(value)

@@ -206,3 +206,24 @@ impl Displaced {
         kept
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The instant between the last look and the exchange is too short to hit from outside.
+    #[test]
+    fn a_save_that_comes_out_in_the_exchange_goes_back_unless_a_newer_one_follows() {
+        for saves in [&["first"][..], &["first", "second"]] {
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("T1.md");
+            fs::write(&path, saves[0]).unwrap();
+            let staged = Staged::new(&path, b"our edit").unwrap();
+            let found = digest_of(&staged.exchange().unwrap());
+            saves[1..].iter().for_each(|save| fs::write(&path, save).unwrap());
+            Displaced::new(folder.path().join("displaced")).swap_back(&staged, found).unwrap();
+            assert_eq!(fs::read_to_string(&path).unwrap(), saves[saves.len() - 1]);
+            assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+        }
+    }
+}

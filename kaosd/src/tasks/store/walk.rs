@@ -8,6 +8,7 @@ use std::ffi::OsStr;
 use std::fs::{self, FileType};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use proto::{Problem, t};
 
@@ -40,10 +41,10 @@ pub fn is_within(path: &str, top: &str) -> bool {
 
 /// The entries of `map` at or under `top`.
 pub fn within<'m, T>(
-    map: &'m BTreeMap<String, T>,
+    map: &'m BTreeMap<Arc<str>, T>,
     top: &str,
-) -> impl Iterator<Item = (&'m String, &'m T)> {
-    let near = map.range(top.to_owned()..).take_while(move |(path, _)| path.starts_with(top));
+) -> impl Iterator<Item = (&'m Arc<str>, &'m T)> {
+    let near = map.range(Arc::from(top)..).take_while(move |(path, _)| path.starts_with(top));
     near.filter(move |(path, _)| is_within(path, top))
 }
 

@@ -1,9 +1,10 @@
-//! What must hold for any text at all. Generated files and the fuzzer's findings go through here.
+//! What must hold for any text at all.
 
 use jiff::Timestamp;
 use proto::TaskState;
 
-use crate::tasks::markdown::{Document, Rewritten, Surroundings, rewrite};
+use crate::tasks::markdown::rewrite::Rewritten;
+use crate::tasks::markdown::{Document, Surroundings, rewrite};
 use crate::tasks::{Edit, TaskSet, check};
 
 /// A tasks folder with no other folder in it, and perhaps a Backlog.md configuration.

@@ -1,3 +1,4 @@
+mod found;
 mod laws;
 mod properties;
 mod reading;

@@ -282,15 +282,15 @@ fn settings_are_read_in_both_languages_and_not_from_prose() {
         &format!("# T1: Naslov\n{fields}\n\nx\n## Testovi\n- Timeout: sleep 999\n- Model: x"),
     );
     assert_eq!(
-        (&*task.title, task.agent.as_deref(), task.model.as_deref()),
+        (&*task.title, task.terms.agent.as_deref(), task.terms.model.as_deref()),
         ("Naslov", Some("coder"), Some("Sonnet"))
     );
     assert_eq!(
-        (task.ties.priority, task.timeout, task.review),
+        (task.ties.priority, task.terms.timeout, task.terms.review),
         (1, Some(Duration::from_secs(90)), true)
     );
-    assert_eq!(task.accept.as_deref(), Some("make a | b"));
-    assert_eq!(task.may_change, ["tests/*.rs", "b"]);
+    assert_eq!(task.terms.accept.as_deref(), Some("make a | b"));
+    assert_eq!(task.terms.may_change, ["tests/*.rs", "b"]);
     assert_eq!(task.fault, None);
 }
 

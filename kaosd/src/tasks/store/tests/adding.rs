@@ -61,11 +61,11 @@ async fn every_field_reads_back_and_no_text_becomes_one() {
         let task = scratch.store.add(asked.clone()).await.unwrap();
         assert_eq!(scratch.set().await.len(), 2);
         assert_eq!(
-            (task.state, task.ties.priority, &task.depends_on),
-            (TaskState::Backlog, 1, &vec![first])
+            (task.state, task.ties.priority, task.depends_on.to_vec()),
+            (TaskState::Backlog, 1, vec![first])
         );
         assert_eq!(
-            (&task.agent, &task.model, &task.accept),
+            (&task.terms.agent, &task.terms.model, &task.terms.accept),
             (&asked.agent, &asked.model, &asked.accept)
         );
         let text = scratch.store.text(&task.key).await.unwrap().markdown;

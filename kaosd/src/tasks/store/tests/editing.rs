@@ -35,7 +35,7 @@ async fn a_file_moves_through_the_folders_in_use_and_is_published_once() {
     for (state, file) in
         [(Running, "active/T1.md"), (Done, "completed/T1.md"), (Pending, "todo/T1.md")]
     {
-        assert_eq!(scratch.set_state("T1", state).await.unwrap().unwrap().file, file);
+        assert_eq!(&*scratch.set_state("T1", state).await.unwrap().unwrap().file, file);
         let set = scratch.store.watch().borrow().clone();
         assert_eq!(listed(&set), format!("completed/T0.md done, {file} {}", state.as_str()));
         assert!(Arc::ptr_eq(&set, &scratch.set().await));
@@ -62,7 +62,7 @@ async fn a_move_overwrites_nothing() {
     );
     assert_eq!([scratch.read("ready/T1.md"), scratch.read("done/T1.md")], ["new", "old"]);
     // A `git stash` leaves such a copy.
-    assert_eq!(scratch.set_state("T2", Pending).await.unwrap().unwrap().file, "ready/T2.md");
+    assert_eq!(&*scratch.set_state("T2", Pending).await.unwrap().unwrap().file, "ready/T2.md");
     assert_eq!(scratch.displaced(), ["x"]);
 }
 
