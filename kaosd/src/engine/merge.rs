@@ -78,6 +78,7 @@ impl Engine {
         let request = TrialRequest {
             settings: self.world.settings.clone(),
             run: open.run.clone(),
+            speculative: self.world.ground.tip.as_ref() != Some(&onto),
             onto,
             alone,
             cancel,

@@ -56,6 +56,15 @@ pub fn render(run: &Run, changes: &[Change], reference: &str) -> String {
             .map_or_else(|| t!("report-not-checked"), |evidence| evidence.markdown()),
     );
 
+    // The checks after an approval leave the guards out, so those before it are shown too.
+    let is_waived = run.evidence.as_ref().is_some_and(|evidence| evidence.waived);
+    if let Some(before) = run.turns.last().and_then(|turn| turn.evidence.as_ref())
+        && is_waived
+    {
+        page.block(&format!("### {}", t!("report-before-approval")));
+        page.block(&before.markdown());
+    }
+
     if let Some((last, earlier)) = run.turns.split_last() {
         page.section(&t!("report-agent-output"));
         turn(&mut page, last);

@@ -338,7 +338,7 @@ impl Run {
         match verdict {
             Verdict::Cancelled => {}
             Verdict::Passed(pass) => {
-                self.evidence = Some(pass.evidence().clone());
+                self.keep_with_turn(pass.evidence().clone());
                 if self.needs_inspection(rules.settings) {
                     // The turn reads the patch itself, so that the record stays small.
                     self.phase = Phase::Ready(Brief::Inspect { patch: String::new() }.into());
@@ -351,7 +351,7 @@ impl Run {
                 self.review(t!("run-unchecked"));
             }
             Verdict::Failed(Failure { reason, output, evidence, .. }) => {
-                self.keep_failed(evidence);
+                self.keep_with_turn(evidence);
                 self.fail(reason, &output, rules);
             }
             Verdict::Outside(Failure { reason, signature, evidence, .. }) => {
@@ -363,7 +363,7 @@ impl Run {
             }
             Verdict::Guarded(guarded) => {
                 let reason = t!("run-guarded", findings = guarded.findings.join("; "));
-                self.keep_failed(guarded.evidence);
+                self.keep_with_turn(guarded.evidence);
                 self.remark(reason.clone());
                 self.setbacks.guards += 1;
                 if self.setbacks.guards > 1 {
@@ -403,7 +403,7 @@ impl Run {
         self.enqueue(now);
     }
 
-    fn keep_failed(&mut self, evidence: Evidence) {
+    fn keep_with_turn(&mut self, evidence: Evidence) {
         if let Some(turn) = self.turns.last_mut() {
             turn.evidence = Some(evidence.clone());
         }

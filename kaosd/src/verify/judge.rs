@@ -90,7 +90,8 @@ impl<'a> Case<'a> {
         self.stop_if_outside(run).await?;
         let mut failure = Failure::of(run, evidence);
         // `Accept` runs only once the checks have passed, and is meant to fail on the base.
-        if run.failed().is_some_and(|check| check.kind != StepKind::Accept) {
+        let in_checks = run.failed().is_some_and(|check| check.kind != StepKind::Accept);
+        if in_checks && !self.trial.speculative {
             failure.of_base = self.baseline().await?.failure.clone();
         }
         Ok(Verdict::Failed(failure))

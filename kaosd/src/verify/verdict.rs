@@ -20,6 +20,8 @@ pub struct Trial {
     pub approved: bool,
     /// No other check runs meanwhile.
     pub alone: bool,
+    /// Its base is a candidate ahead of it, so the verdict will count only if that one passes.
+    pub speculative: bool,
     pub logs: PathBuf,
 }
 

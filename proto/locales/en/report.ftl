@@ -15,6 +15,7 @@ report-state-cancelled = Cancelled
 report-notional = { $amount } (notional: a subscription paid)
 report-verification = Verification
 report-not-checked = No check ran on this work.
+report-before-approval = Before the approval
 report-agent-output = Agent output
 report-agent = Agent
 report-ending = Ending

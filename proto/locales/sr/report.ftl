@@ -15,6 +15,7 @@ report-state-cancelled = Otkazan
 report-notional = { $amount } (nominalno: platila je pretplata)
 report-verification = Verifikacija
 report-not-checked = Nijedna provera nije pokrenuta nad ovim radom.
+report-before-approval = Pre odobrenja
 report-agent-output = Agent output
 report-agent = Agent
 report-ending = Završetak

@@ -16,6 +16,7 @@ pub struct TrialRequest {
     pub run: Arc<Run>,
     pub onto: CommitId,
     pub alone: bool,
+    pub speculative: bool,
     pub cancel: CancellationToken,
 }
 
@@ -34,6 +35,7 @@ pub async fn trial(
     stacked(candidate.commit.clone());
     let trial = Trial {
         alone: request.alone,
+        speculative: request.speculative,
         ..services.trial_of(&request.run, candidate, request.settings)?
     };
     Ok(Ruling::Verdict(services.verifier.judge(trial, request.cancel).await?))
@@ -60,6 +62,7 @@ impl Services {
                 .map_err(|cause| Error::invalid(cause.to_string()))?,
             approved: run.approved,
             alone: false,
+            speculative: false,
         })
     }
 }

@@ -15,7 +15,9 @@ fn a_guard_tells_the_agent_once_and_then_a_person() {
 
     project.ctl(&["approve", "T01"]).exits(0);
     project.await_state("T01", "done");
-    assert_has(&project.report("T01"), &["approval stood in for the guards"]);
+    let report = project.report("T01");
+    let verification = report.split("## Agent output").next().unwrap();
+    assert_has(verification, &["approval stood in for the guards", "old tests no longer hold"]);
     project.ctl(&["verify", "T01"]).exits(0);
 }
 

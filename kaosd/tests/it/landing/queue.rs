@@ -66,6 +66,21 @@ fn work_behind_a_failure_is_restacked_and_not_blamed() {
 }
 
 #[test]
+fn work_behind_a_failure_is_restacked_while_the_head_is_still_being_checked() {
+    let check = "test ! -f broken || { mark failing; exit 1; }
+        test ! -f c || mark restacked
+        test ! -f a || { mark checking; await restacked; }";
+    let project = Project::new()
+        .settings("attempts = 1\nmax_parallel = 3")
+        .check(check)
+        .task("T01", "", "touch a")
+        .task("T02", "", "await checking; touch broken")
+        .task("T03", "", "await failing; touch c");
+    project.once().exits(1);
+    assert_eq!(project.landed(), ["T01", "T03"]);
+}
+
+#[test]
 fn of_two_that_fail_together_the_later_gets_the_failure_and_the_earlier_work() {
     let check = "if test -f a -a -f b; then echo a and b clash; mark clashed; exit 1; fi
         test ! -f a || { mark checking; await clashed; }";

@@ -96,6 +96,7 @@ impl Bench {
             may_change: Globs::default(),
             approved: false,
             alone: false,
+            speculative: false,
         }
     }
 
