@@ -9,6 +9,7 @@ mod history;
 mod memory;
 mod progress;
 mod records;
+mod rulings;
 mod turn;
 
 use std::collections::BTreeSet;
@@ -18,9 +19,10 @@ use std::time::Duration;
 pub use history::{Charge, Entry, History};
 use jiff::Timestamp;
 pub use memory::{AgentHold, AgentMemory, Memory, Pause};
-pub use progress::{CENT, Rules, Ruling, TurnEnd};
+pub use progress::{CENT, Rules, TurnEnd};
 use proto::{NewTask, TaskState, Tokens};
 pub use records::Records;
+pub use rulings::Ruling;
 use serde::{Deserialize, Serialize};
 pub use turn::{TurnRecord, TurnResult};
 

@@ -22,7 +22,7 @@ pub struct TurnRecord {
     pub result: Option<TurnResult>,
     /// What came of it, if it did not simply pass.
     pub remark: Option<String>,
-    /// The checks that its work failed.
+    /// The checks that kept its work from landing, or passed it for review.
     pub evidence: Option<Evidence>,
 }
 

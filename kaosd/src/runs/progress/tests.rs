@@ -1,5 +1,6 @@
 use super::*;
 use crate::runs::examples::{self, now, rules, turn_end};
+use crate::runs::rulings::{MOST_CONFLICTS, Ruling};
 
 fn new_run() -> (Run, Settings) {
     (Run::example(&examples::tasks(&[("T1", "")]), "T1"), Settings::default())
