@@ -126,8 +126,30 @@ impl Landing<'_> {
         let (note, commit) = (self.note(), self.candidate.commit.as_str());
         fs::write(&note, self.candidate.parent.as_str()).map_err(Error::at(&note))?;
         let merged = git.call("merge", FAST_FORWARD).args([commit]).run();
+        if merged.is_err() && !self.is_on_parent()? {
+            self.take_back(git).unwrap_or_else(|error| tracing::warn!("{error}"));
+        }
         _ = fs::remove_file(note);
         merged.map(drop)
+    }
+
+    /// Git writes the files first and the branch last. If the user moves the branch in between,
+    /// the work is left staged, and would slip into their next commit unchecked.
+    fn take_back(&self, git: &Git) -> Result<()> {
+        let Candidate { commit, parent, .. } = self.candidate;
+        let incoming = self.core.deltas(parent, commit)?;
+        let unlike_commit = staged(git, commit.as_str())?;
+        if incoming.iter().any(|delta| unlike_commit.contains(&delta.path)) {
+            return Ok(());
+        }
+        let unlike_head = staged(git, "HEAD")?;
+        let edited = git.unlike(incoming.iter().filter_map(Delta::new_file))?;
+        let is_as_git_left_it = |delta: &&Delta| match delta.new {
+            Some(_) => !edited.contains(&delta.path),
+            None => git.folder().join(&delta.path).symlink_metadata().is_err(),
+        };
+        let paths = incoming.iter().filter(is_as_git_left_it).map(|delta| delta.path.clone());
+        git.restore(&paths.filter(|path| unlike_head.contains(path)).collect::<Vec<_>>())
     }
 
     fn note(&self) -> PathBuf {
@@ -160,11 +182,13 @@ struct Survey {
     arrived: Vec<PathBuf>,
 }
 
+/// The paths at which the index differs from a commit.
+fn staged(git: &Git, against: &str) -> Result<HashSet<PathBuf>> {
+    git.paths("diff-index", &["--cached", "--name-only", against, "--"])
+}
+
 fn survey(git: &Git, parent: &CommitId, commit: &CommitId, incoming: &[Delta]) -> Result<Survey> {
-    let staged = |against: &CommitId| {
-        git.paths("diff-index", &["--cached", "--name-only", against.as_str(), "--"])
-    };
-    let (staged_old, staged_new) = (staged(parent)?, staged(commit)?);
+    let (staged_old, staged_new) = (staged(git, parent.as_str())?, staged(git, commit.as_str())?);
     let unlike_old = git.unlike(incoming.iter().filter_map(Delta::old_file))?;
     let unlike_new = git.unlike(incoming.iter().filter_map(Delta::new_file))?;
     let leaving: HashSet<_> =

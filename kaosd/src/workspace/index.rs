@@ -50,6 +50,15 @@ impl Git {
         self.update_index(&["--add", "--remove", "--replace", "--stdin"], path_list(paths))
     }
 
+    /// Makes these paths as `HEAD` has them, in the index and the work tree.
+    pub fn restore(&self, paths: &[PathBuf]) -> Result<()> {
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let options = ["--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul"];
+        self.call("restore", options).input(path_list(paths)).run().map(drop)
+    }
+
     /// Drops these paths, whatever the work tree holds there.
     pub fn unstage(&self, paths: &[PathBuf]) -> Result<()> {
         self.update_index(&["--force-remove", "--stdin"], path_list(paths))

@@ -182,6 +182,20 @@ async fn a_fast_forward_that_was_killed_half_way_is_finished() {
 }
 
 #[tokio::test]
+async fn a_race_that_is_lost_during_the_fast_forward_leaves_nothing_staged() {
+    let test = TestRepo::with(&[("a", "1\n"), ("gone", ""), ("mine", "")]);
+    let candidate = test.candidate("T1", "echo 2 | tee a new; rm gone").await;
+    // The filter runs while git writes the files, and stands in for the user's commit.
+    let theirs = test.sh("c=$(git commit-tree -p main -m Mine main^{tree}); echo $c
+        git config filter.race.smudge \"git update-ref refs/heads/main $c; cat\"
+        mkdir -p .git/info; echo 'new filter=race' > .git/info/attributes
+        echo edit > mine; git add mine");
+    assert_eq!(attempt(&test, &candidate).await, Advance::Moved);
+    assert_eq!(test.sh("git rev-parse main"), theirs);
+    assert_eq!(test.sh("git status --porcelain"), "M  mine");
+}
+
+#[tokio::test]
 async fn a_lock_that_the_user_took_later_is_left_alone() {
     let test = TestRepo::with(&[("a", "")]);
     let candidate = test.candidate("T1", "touch b").await;

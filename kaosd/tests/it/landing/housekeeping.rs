@@ -87,7 +87,11 @@ fn old_logs_and_refs_go_but_not_landings_or_work_that_waits() {
     project.once().exits(1);
     assert_eq!((runs(), refs()), (2, 2));
 
-    project.sh("sed -Ei 's/\"20[0-9]{2}-/\"2001-/g' ../state/history*");
+    // A run's name says when it began, and its record's time when it ended.
+    project.sh("run=$(basename $(dirname ../state/runs/*/run.json)); old=2001${run#????}
+        git update-ref refs/kaos/runs/$old/1 refs/kaos/runs/$run/1
+        git update-ref -d refs/kaos/runs/$run/1
+        mv ../state/runs/$run ../state/runs/$old; touch -d 2001-06-01 ../state/runs/*/* ../state/open/*");
     let _daemon = project.start(&[]);
     eventually("the clearing", || ((runs(), refs()) == (1, 1)).then_some(()));
     project.sh("git gc -q --prune=now");

@@ -226,7 +226,9 @@ fn amid_failures_cancels_and_the_users_commits_each_landed_tree_had_passed() {
             sound.retain(|id| *id != victim);
         } else {
             // Git refuses while a landing holds the index.
-            project.sh(&format!("touch {round}; git add {round} && git commit -qm Mine || true"));
+            project.sh(&format!(
+                "touch {round}; git add {round} && git commit -qm Mine {round} || true"
+            ));
         }
     }
     sound.iter().for_each(|id| drop(project.await_state(id, "done")));

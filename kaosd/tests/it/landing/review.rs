@@ -148,7 +148,7 @@ fn approvals_from_inside_a_run(sandbox: &str) -> Vec<String> {
 fn the_daemon_refuses_a_process_inside_a_run() {
     let answers = approvals_from_inside_a_run("off");
     assert_eq!(
-        answers.iter().filter(|line| line.contains("inside a run")).count(),
+        answers.iter().filter(|line| line.contains("may not control")).count(),
         3,
         "{answers:?}"
     );
