@@ -24,10 +24,13 @@ pub(super) fn find_sections(document: &mut Document) {
         items = checklist::sections(page);
     }
     let identity = own_file::Identity::of(page, place, &front, &headings);
-    if backlog || identity.is_one_task(place, &headings, &items) {
+    let whole = backlog || identity.is_one_task(place, &headings, &items);
+    // A name such as `sprint2.md` only looks like an ID, and must not hide the tasks inside.
+    let own = whole.then(|| identity.section(page, place, front, &headings)).flatten();
+    if let Some(own) = own {
         document.layout = if backlog { Layout::Backlog } else { Layout::OwnFile };
         document.foreign = backlog;
-        document.sections.extend(identity.section(page, place, front, headings));
+        document.sections.push(own);
         document.index.clear();
     } else if checklist::outweighs(&items, &headings) {
         document.layout = Layout::Checklist;

@@ -66,10 +66,11 @@ impl<'a> Identity<'a> {
                 || words::label(page.line(end).title()).0 == Label::Status
                 || stated(&fields::scan(page, start..end, false), Label::Status).is_some()
         };
-        let has_status = headings.is_empty() || states_status();
+
         let story = headline.found.is_some_and(|found| found.named && !found.sure);
         let linked = front.iter().any(Field::is_dependency) && place.id().is_some();
-        let is_tracked = (story || linked) && states_status();
+        let has_status = (story || place.id().is_some()) && states_status();
+        let is_tracked = (story || linked) && has_status;
         Self { first, headline, front_id, has_status, is_tracked }
     }
 
@@ -79,7 +80,7 @@ impl<'a> Identity<'a> {
         if inner.peek().is_none() && items.is_empty() {
             return true;
         }
-        let named = place.id();
+        let named = place.id().filter(|found| !words::DOCUMENTS.has(ids::prefix(found.id)));
         let own_id = self.front_id.or(self.headline.found.or(named).map(|found| found.id));
         let only = headings.len() == 1 && items.is_empty();
         if only && named.is_some_and(|found| inner.clone().any(|inner| inner.has_id(found.id))) {
@@ -94,11 +95,13 @@ impl<'a> Identity<'a> {
         let steps = !inner.any(Section::is_sure) && !items.iter().any(Section::is_sure);
         let listing = words::DOCUMENTS.has(place.topic());
         let prefixed = named.is_some_and(|found| !ids::prefix(found.id).is_empty());
+        // A name alone does not outweigh `T01` and `T02` inside the file.
+        let titled = self.headline.found.is_some();
+        let ticket =
+            if steps { self.has_status || headings.is_empty() } else { self.has_status && titled };
+        let filed = place.folder.is_some() && (steps || prefixed);
         sure || !listing
-            && (self.front_id.is_some()
-                || self.is_tracked
-                || place.folder.is_some() && (steps || prefixed)
-                || prefixed && self.has_status)
+            && (self.front_id.is_some() || self.is_tracked || filed || prefixed && ticket)
     }
 
     pub fn section(
@@ -106,16 +109,16 @@ impl<'a> Identity<'a> {
         page: &Page<'a>,
         place: Place<'a>,
         mut fields: Vec<Field<'a>>,
-        headings: Vec<Section<'a>>,
+        headings: &[Section<'a>],
     ) -> Option<Section<'a>> {
         let Self { mut first, mut headline, front_id, .. } = self;
         let lines = page.trimmed(0..page.len());
         let mut scanned = None;
-        if let Some(only) = headings.into_iter().next()
+        if let Some(only) = headings.first()
             && (only.first == first || place.id().is_some_and(|found| only.has_id(found.id)))
         {
-            scanned = (only.lines.end == lines.end).then_some(only.fields);
-            (first, headline) = (only.first, only.headline);
+            scanned = (only.lines.end == lines.end).then(|| only.fields.clone());
+            (first, headline) = (only.first, only.headline.clone());
         }
         fields.extend(fields::scan(page, 0..first.unwrap_or_default(), false));
         let body = first.map_or(0, |at| page.after(at))..lines.end;

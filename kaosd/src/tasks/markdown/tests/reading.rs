@@ -145,6 +145,15 @@ fn a_checklist_has_a_box_per_task() {
             "- [-] 1. a\n  - [x] 1.1 b\n    - _Requirements: 2.1_\n  - [ ]* 1.2 c\n- [ ] 2. d",
             "1 running, 1.1 done, 1.2 pending, 2 pending",
         ),
+        ("tasks-1.md", "- [x] T001 a\n- [ ] T002 b", "T001 done, T002 pending"),
+        (
+            "feature-1.md",
+            "# Plan\n**Status:** draft\n## T1: a\nx\n## T2: b\nx",
+            "T1 pending, T2 pending",
+        ),
+        ("plan2.md", "- [x] T001 a\n- [ ] T002 b", "T001 done, T002 pending"),
+        ("feature-1.md", "# A feature\n- [x] 1. a\n- [ ] 2. b", "1 done, 2 pending"),
+        ("US-1.md", "**Depends on:** none\n\n- [x] 1. a\n- [ ] 2. b", "US-1 pending"),
         (
             "p.md",
             "- [x] T01 a\n- [ ] T02 b\n  - **Depends on**: T01\n  - [ ] a criterion",
