@@ -28,6 +28,8 @@ pub struct Tree {
     /// How the first process ended.
     exit: Option<Ending>,
     sampled_peak: u64,
+    /// What the kernel kills with a sandbox is reaped by nobody, so only samples count its time.
+    sampled_cpu: Duration,
 }
 
 pub struct Sample {
@@ -50,6 +52,7 @@ impl Tree {
             first: None,
             exit: None,
             sampled_peak: 0,
+            sampled_cpu: Duration::ZERO,
         })
     }
 
@@ -130,6 +133,7 @@ impl Tree {
         let members = if memory && pids { Vec::new() } else { procs::descendants() };
         let living: Duration = members.iter().map(|member| member.cpu).sum();
         let cpu = self.cgroup.as_ref().and_then(Cgroup::cpu).unwrap_or(reaped().0 + living);
+        self.sampled_cpu = self.sampled_cpu.max(cpu);
         let threads: u64 = members.iter().map(|member| member.threads).sum();
         let over_limit = if !memory && self.sample_memory(&members) > self.caps.memory {
             Some(Ending::OutOfMemory)
@@ -164,7 +168,7 @@ impl Tree {
         let (cpu, largest) = reaped();
         let cgroup = self.cgroup.as_ref();
         let peak = cgroup.and_then(Cgroup::peak_memory).unwrap_or(largest.max(self.sampled_peak));
-        (cgroup.and_then(Cgroup::cpu).unwrap_or(cpu), peak)
+        (cgroup.and_then(Cgroup::cpu).unwrap_or(cpu.max(self.sampled_cpu)), peak)
     }
 
     pub fn remove(&self) {

@@ -58,6 +58,18 @@ async fn cpu_time_counts_children_that_have_ended() {
 }
 
 #[tokio::test]
+async fn the_cpu_time_of_processes_that_had_to_be_killed_is_reported() {
+    Bench::each(async |mut bench| {
+        bench.settings.limits.cpu_time = Some(Span(SHORT / 5));
+        let deaf = "trap '' INT TERM; while :; do :; done & wait";
+        let (outcome, _) = bench.run(bench.job(deaf)).await;
+        assert_eq!(outcome.ending, Ending::CpuLimit);
+        assert!(outcome.cpu >= Some(SHORT / 5), "{outcome:?}");
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn a_job_that_hangs_after_its_last_line_is_ended() {
     let bench = Bench::plain().await;
     let job = Job { last_line: Some("^result".into()), ..bench.job("echo result; sleep 300") };
