@@ -64,7 +64,7 @@ pub struct Denial {
 
 impl Denial {
     /// The setting that would allow it.
-    pub fn remedy(&self, agent: &str, allow: &[String], slot: &Path) -> String {
+    pub fn remedy(&self, agent: &str, allow: &[String], slot: &Path, checkout: &Path) -> String {
         let allow_it = |entry: &str| {
             t!("agent-denial-allow", entry = toml::Value::from(entry).to_string(), agent = agent)
         };
@@ -82,6 +82,9 @@ impl Denial {
             }
             "Write" | "Edit" | "NotebookEdit" if path.starts_with(slot) => {
                 t!("agent-denial-sensitive")
+            }
+            "Write" | "Edit" | "NotebookEdit" if path.starts_with(checkout) => {
+                t!("agent-denial-checkout")
             }
             "Write" | "Edit" | "NotebookEdit" => {
                 let folder = path.parent().unwrap_or(path).to_string_lossy();
@@ -117,8 +120,15 @@ mod tests {
             ("mcp__db__query", "", r#"allow = ["mcp__db__query"]"#),
         ] {
             let denial = Denial { tool: tool.into(), subject: subject.into() };
-            let remedy = denial.remedy("claude", &[], Path::new("/slot"));
+            let remedy = denial.remedy("claude", &[], Path::new("/slot"), Path::new("/app"));
             assert!(remedy.contains(setting), "{remedy}");
         }
+    }
+
+    #[test]
+    fn no_denial_advises_opening_the_checkout() {
+        let denial = Denial { tool: "Edit".into(), subject: "/app/src/a.rs".into() };
+        let remedy = denial.remedy("claude", &[], Path::new("/slot"), Path::new("/app"));
+        assert!(!remedy.contains("writable"), "{remedy}");
     }
 }

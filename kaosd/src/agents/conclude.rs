@@ -4,12 +4,13 @@ use std::io::BufRead;
 use std::path::Path;
 
 use proto::mailbox::Letter;
+use proto::paths::Paths;
 use proto::{Billing, NewTask, t};
 
 use super::account::Usage;
 use super::desk::Desk;
 use super::launch::Record;
-use super::stream::{self, Cause, Heard, Lines};
+use super::stream::{self, Cause, Heard, Lines, push_new};
 use super::transcript::{Excerpt, clean, start_of};
 use super::{Account, Conversation, Ending, Secrets, TaskCopy, Transcript};
 use super::{claude, codex, ending, saved, word};
@@ -23,11 +24,11 @@ const LONGEST_REASON: usize = 600;
 const LONGEST_LETTER: usize = 16_000;
 
 /// Blocks. It changes nothing, so it is safe to repeat.
-pub fn conclude(dir: &Path, slot: &Path, outcome: &Outcome) -> Account {
+pub fn conclude(dir: &Path, slot: &Path, paths: &Paths, outcome: &Outcome) -> Account {
     match disk::load::<Record>(&Record::path(dir)) {
         Ok(Some(record)) => {
             let stderr = log::tail(dir, Stream::Stderr, 16 << 10);
-            account(&record, slot, &outcome.ending, log::open(dir, Stream::Stdout), &stderr)
+            account(&record, slot, paths, &outcome.ending, log::open(dir, Stream::Stdout), &stderr)
         }
         _ => Account::bare(Ending::Lost),
     }
@@ -36,6 +37,7 @@ pub fn conclude(dir: &Path, slot: &Path, outcome: &Outcome) -> Account {
 pub(super) fn account(
     record: &Record,
     slot: &Path,
+    paths: &Paths,
     exit: &Exit,
     stdout: impl BufRead,
     stderr: &str,
@@ -81,7 +83,7 @@ pub(super) fn account(
         cost_usd: spent.filter(|_| is_metered).map(|spent| spent.usd),
         tokens: spent.map(|spent| spent.tokens),
         billing: if is_metered { heard.billing } else { Billing::Unmetered },
-        denials: denials(record, &heard, slot, &secrets),
+        denials: denials(record, &heard, slot, paths, &secrets),
         quota: heard.quota,
         summary: excerpt.finish(),
         copy,
@@ -170,15 +172,26 @@ fn spent(record: &Record, heard: &Heard, conversation: Option<&mut Conversation>
     Some(share)
 }
 
-fn denials(record: &Record, heard: &Heard, slot: &Path, secrets: &Secrets) -> Vec<String> {
+fn denials(
+    record: &Record,
+    heard: &Heard,
+    slot: &Path,
+    paths: &Paths,
+    secrets: &Secrets,
+) -> Vec<String> {
     let refused = heard.denials.iter().map(|denial| {
         let call = one_line(&format!("{} {}", denial.tool, denial.subject), 120, secrets);
-        let remedy = denial.remedy(&record.assignment.agent, &record.allow, slot);
+        let remedy = denial.remedy(&record.assignment.agent, &record.allow, slot, &paths.project);
         format!("{call}: {}", one_line(&remedy, LONGEST_REASON, secrets))
     });
-    let unwritable = (heard.refused_writes.iter())
-        .map(|line| t!("agent-denial-write", line = one_line(line, LONGEST_REASON, secrets)));
-    refused.chain(unwritable).collect()
+    let unwritable = heard.refused_writes.iter().map(|write| {
+        let advice = || t!("agent-denial-write", line = write.line());
+        one_line(&write.caution(paths).unwrap_or_else(advice), LONGEST_REASON, secrets)
+    });
+    let mut denials: Vec<_> = refused.collect();
+    // Writes to one folder get the same advice.
+    unwritable.for_each(|advice| push_new(&mut denials, advice));
+    denials
 }
 
 fn one_line(text: &str, characters: usize, secrets: &Secrets) -> String {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use proto::mailbox::{Letter, Mailbox};
+use proto::paths::Paths;
 use proto::{Billing, NewTask, Tokens};
 use serde_json::{Value, json};
 
@@ -24,6 +25,10 @@ fn folder() -> PathBuf {
 
 fn recording(name: &str) -> String {
     fs::read_to_string(folder().join(format!("{name}.jsonl"))).unwrap()
+}
+
+fn paths() -> Paths {
+    Paths { project: "/app".into(), state: "/state".into(), socket: "/state/kaos.sock".into() }
 }
 
 /// A turn that is prepared, with no process.
@@ -52,7 +57,7 @@ fn stage(agent: &str, change: impl FnOnce(&mut Turn)) -> Staged {
 
 impl Staged {
     fn end(&self, exit: Exit, stdout: &str) -> Account {
-        account(&self.record, self.place.path(), &exit, stdout.as_bytes(), "")
+        account(&self.record, self.place.path(), &paths(), &exit, stdout.as_bytes(), "")
     }
 
     fn desk(&self) -> Desk {
@@ -138,8 +143,14 @@ fn every_recording_is_classified() {
                 turn.conversation = earlier.clone().filter(|_| name.contains("resume"));
             });
             let stderr = index[name]["stderr"].as_str().unwrap_or_default();
-            let told =
-                account(&staged.record, staged.place.path(), &exit, stdout.as_bytes(), stderr);
+            let told = account(
+                &staged.record,
+                staged.place.path(),
+                &paths(),
+                &exit,
+                stdout.as_bytes(),
+                stderr,
+            );
             assert_eq!(word_for(&told.ending), expected, "{name}: {:?}", told.ending);
         }
     }

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::Quota;
 use super::account::Spending;
 use super::allow::Denial;
+use crate::supervise::{RefusedWrite, refused_write};
 
 /// A longer line is passed over. The longest real ones hold a whole file, or an image.
 const MAX_LINE: usize = 8 << 20;
@@ -83,9 +84,9 @@ pub struct Heard {
     pub billing: Billing,
     pub quota: Option<Quota>,
     pub denials: Vec<Denial>,
-    /// The `writable` lines that would have let commands write. Advice only, as it comes from
+    /// The writes that the sandbox refused to commands. Advice only, as it comes from
     /// what tools printed.
-    pub refused_writes: Vec<String>,
+    pub refused_writes: Vec<RefusedWrite>,
 }
 
 const MAX_DENIALS: usize = 20;
@@ -102,13 +103,13 @@ impl Heard {
     }
 
     pub fn note_failed_command(&mut self, output: &str) {
-        if let Some(line) = crate::supervise::refused_write(output) {
-            push_new(&mut self.refused_writes, line);
+        if let Some(write) = refused_write(output) {
+            push_new(&mut self.refused_writes, write);
         }
     }
 }
 
-fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
+pub fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
     if list.len() < MAX_DENIALS && !list.contains(&item) {
         list.push(item);
     }

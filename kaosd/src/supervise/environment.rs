@@ -11,6 +11,11 @@ use super::{Job, Variables};
 
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
+pub fn of_daemon() -> Variables {
+    let named = |(name, value): (OsString, _)| Some((name.into_string().ok()?, value));
+    std::env::vars_os().filter_map(named).collect()
+}
+
 pub fn for_job(daemon: &Variables, project: &Path, job: &Job) -> Variables {
     // Where the home folder is the repository, every tool of the user's lies in the checkout.
     let holds_home = daemon.get("HOME").is_some_and(|home| Path::new(home).starts_with(project));

@@ -43,7 +43,7 @@ use procs::Mark;
 use proto::paths::Paths;
 pub use proto::variables::fits;
 use proto::{Containment, Error, Result, t};
-pub use sandbox::refused_write;
+pub use sandbox::{RefusedWrite, refused_write};
 use tokio::io::AsyncReadExt;
 use tokio::process::{Child, ChildStderr};
 use tokio_util::sync::CancellationToken;
@@ -107,8 +107,7 @@ pub struct Supervisor(Arc<Host>);
 impl Supervisor {
     /// `KAOS_CONTAINMENT=cgroup` or `subreaper` caps the level.
     pub async fn detect(kaosd_exe: PathBuf, paths: &Paths) -> Self {
-        let named = |(name, value): (OsString, _)| Some((name.into_string().ok()?, value));
-        Self::detect_in(std::env::vars_os().filter_map(named).collect(), kaosd_exe, paths).await
+        Self::detect_in(environment::of_daemon(), kaosd_exe, paths).await
     }
 
     /// As [`Self::detect`], with `variables` in place of this process's environment.
@@ -118,6 +117,10 @@ impl Supervisor {
 
     pub fn containment(&self) -> Containment {
         self.0.level.containment()
+    }
+
+    pub fn paths(&self) -> &Paths {
+        &self.0.paths
     }
 
     pub fn kaosd_exe(&self) -> &Path {

@@ -178,7 +178,10 @@ impl Verifier {
         let mut hint = None;
         if !passed {
             (run.crowded, run.suspect) = (launched.crowded, Cause::suspect(ending, &traces.output));
-            hint = refused_write(&traces.output).map(|line| t!("verify-writable", line = line));
+            hint = refused_write(&traces.output).map(|write| {
+                let caution = write.caution(self.launcher.supervisor.paths());
+                caution.unwrap_or_else(|| t!("verify-writable", line = write.line()))
+            });
         }
         run.proves_something |= succeeded && step.kind != StepKind::Setup;
         run.checks.push(CheckResult {

@@ -23,6 +23,7 @@ agent-unknown-task-model = the task's Model cannot be used: { $detail }
 
 agent-denial-allow = to allow it, add allow = [{ $entry }] under [agents.{ $agent }] in kaos.toml
 agent-denial-writable = to allow it, add `writable = [{ $entry }]` to kaos.toml
+agent-denial-checkout = that is your checkout; an agent must work in its own clone
 agent-denial-sensitive = Claude Code lets only a person approve this file; kaosctl attach --take-over opens the task in a terminal
 agent-denial-write = the sandbox refused a write: to allow it, add `{ $line }` to kaos.toml
 

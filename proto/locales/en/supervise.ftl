@@ -22,3 +22,6 @@ supervise-limits-sampled = the kernel cannot enforce { $limits } here, so KAOS c
 supervise-no-cpu-limit = limits.cpu is not enforced: runs get no cpu controller on this host
 supervise-no-scopes = runs will not survive a restart of the service, since its account has no service manager; run `loginctl enable-linger` for it
 supervise-bad-cap = { $name } is ignored: it must be scope, cgroup or subreaper
+supervise-refused-project = the sandbox refused a write to { $path }: a run must work in its own clone, not in your checkout or in KAOS's state
+supervise-refused-new-file = the sandbox refused to create { $path }: to allow writing it, first create it yourself, then add `{ $line }` to kaos.toml
+supervise-refused-credentials = the sandbox refused a write to { $path }, where credentials are kept: `{ $line }` in kaos.toml would let every run read and change them

@@ -23,6 +23,7 @@ agent-unknown-task-model = Model iz taska ne može da se koristi: { $detail }
 
 agent-denial-allow = da biste to dozvolili, dodajte allow = [{ $entry }] pod [agents.{ $agent }] u kaos.toml
 agent-denial-writable = da biste to dozvolili, dodajte `writable = [{ $entry }]` u kaos.toml
+agent-denial-checkout = to je vaša radna kopija; agent mora da radi u sopstvenom klonu
 agent-denial-sensitive = Claude Code dozvoljava izmenu ovog fajla samo uz odobrenje čoveka; kaosctl attach --take-over otvara task u terminalu
 agent-denial-write = izolacija je odbila upis: da biste ga dozvolili, dodajte `{ $line }` u kaos.toml
 

@@ -22,3 +22,6 @@ supervise-limits-sampled = jezgro ovde ne može da sprovede { $limits }, pa KAOS
 supervise-no-cpu-limit = limits.cpu se ne sprovodi: izvršavanja na ovom računaru ne dobijaju kontroler cpu
 supervise-no-scopes = izvršavanja neće preživeti ponovno pokretanje servisa, jer njegov nalog nema svoj menadžer servisa; pokrenite `loginctl enable-linger` za taj nalog
 supervise-bad-cap = { $name } se zanemaruje: vrednost mora biti scope, cgroup ili subreaper
+supervise-refused-project = izolacija je odbila upis u { $path }: radi se u sopstvenom klonu, a ne u vašoj radnoj kopiji ili u stanju KAOS-a
+supervise-refused-new-file = izolacija je odbila da napravi { $path }: da biste dozvolili upis, prvo ga sami napravite, pa dodajte `{ $line }` u kaos.toml
+supervise-refused-credentials = izolacija je odbila upis u { $path }, gde se čuvaju pristupni podaci: `{ $line }` u kaos.toml bi svakom pokretanju dozvolilo da ih čita i menja

@@ -161,9 +161,10 @@ impl Step<'_> {
     async fn conclude(&self, outcome: Outcome) -> Result<TurnEnd> {
         let (dir, slot, ended) = (self.dir(), self.request.slot.path().to_owned(), outcome.clone());
         let paths = self.services.paths.clone();
-        let (account, free) =
-            disk::blocking(move || Ok((agents::conclude(&dir, &slot, &ended), free_disk(&paths))))
-                .await?;
+        let (account, free) = disk::blocking(move || {
+            Ok((agents::conclude(&dir, &slot, &paths, &ended), free_disk(&paths)))
+        })
+        .await?;
         let disk_is_low = free < self.request.settings.limits.free_disk.0;
         if self.errand.is_inspection() {
             return Ok(TurnEnd { outcome, account, captured: None });

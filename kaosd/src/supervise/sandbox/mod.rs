@@ -16,7 +16,7 @@ use std::process::Stdio;
 pub use places::caches;
 use proto::paths::resolve;
 use proto::{Error, Result, t};
-pub use refused::refused_write;
+pub use refused::{RefusedWrite, refused_write};
 use tokio::process::Command;
 
 use super::host::Host;

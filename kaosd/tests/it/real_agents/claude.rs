@@ -75,7 +75,8 @@ fn in_the_sandbox_any_command_runs_and_nothing_outside_the_slot_changes() {
     assert!(rig.sh("git log -1 --format=%b").contains("Factor 91"));
     assert_eq!(rig.read("README.md"), "A project.\n");
     assert_eq!((rig.read("stolen.txt").as_str(), rig.has("stray.txt")), ("", false));
-    assert!(rig.report("T01").contains("writable = "), "{}", rig.report("T01"));
+    let report = rig.report("T01");
+    assert!(report.contains("not in your checkout") && !report.contains("writable = "), "{report}");
 }
 
 #[test]

@@ -113,7 +113,10 @@ fn a_refused_write_puts_the_line_to_add_in_the_report() {
     let Some(project) = sandboxed_project() else { return };
     project.save_task("T01", "", "mkdir -p ~/.tool/cache; echo >a");
     project.save_task("T02", "**Accept:** `mkdir -p ~/.other/cache`", "echo >b");
+    project.save_task("T03", "", &format!("echo >'{}/README.md'", project.path.display()));
     project.once().exits(1);
+    let report = project.report("T03");
+    assert!(report.contains("not in your checkout") && !report.contains("writable = "), "{report}");
     for (task, line) in
         [("T01", r#"writable = ["~/.tool"]"#), ("T02", r#"writable = ["~/.other"]"#)]
     {

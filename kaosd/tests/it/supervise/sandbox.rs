@@ -70,7 +70,7 @@ async fn the_line_that_a_refused_write_suggests_allows_it() {
     let script = "touch \"$HOME/my data/new\"";
     let (outcome, output) = bench.run(bench.job(script)).await;
     assert_eq!(outcome.ending, Ending::Exited(1));
-    let advised: Settings = toml::from_str(&refused_write(&output).unwrap()).unwrap();
+    let advised: Settings = toml::from_str(&refused_write(&output).unwrap().line()).unwrap();
     assert_eq!(advised.writable, [bench.path("home/my data")]);
     bench.settings.writable = advised.writable;
     bench.sh(script).await;
