@@ -62,7 +62,8 @@ pub async fn doctor(paths: Paths, settings: (Source, Loaded)) -> Result<Vec<Find
 /// One daemon serves one project. The kernel lets go of the lock when its holder dies.
 async fn lock(paths: &Paths) -> Result<File> {
     let state = &paths.state;
-    if state.starts_with(&paths.project) {
+    // A home folder that is no repository is refused later, for that better reason.
+    if state.starts_with(&paths.project) && paths.project.join(".git").exists() {
         let folder = state.display().to_string();
         return Err(Error::invalid(t!("engine-state-inside", folder = folder)));
     }
@@ -109,6 +110,9 @@ async fn greet(handle: &Handle) -> Result<()> {
         "{}",
         t!("engine-serving", project = project, count = count, folder = folder, target = target)
     );
+    if !handle.settings().tasks_dir.exists() {
+        tracing::warn!("{}", t!("engine-no-tasks-folder", folder = folder));
+    }
     for warning in &daemon.warnings {
         tracing::info!("{warning}");
     }

@@ -9,8 +9,8 @@ use crate::values;
 
 /// Wait until a task, or every task, can go no further alone
 ///
-/// With an ID, succeeds if that task is done. Without, succeeds if no task has failed or needs a
-/// person. A restart of the daemon does not end the wait.
+/// With an ID, succeeds if that task is done. Without, succeeds if no task has failed, needs a
+/// person, or is ready and held back by a pause or a budget. A restart of the daemon does not end the wait.
 #[derive(clap::Args)]
 pub struct Args {
     /// The task [default: all]
@@ -24,13 +24,15 @@ pub async fn run(args: Args, context: &Context) -> Outcome {
         let task = follower.client.get(id).await?.task;
         return follower.task(&task).await;
     }
-    let Some(needy) = follower.settle(None).await? else { return Ok(Exit::Interrupted) };
+    let Some(left) = follower.settle(None).await? else { return Ok(Exit::Interrupted) };
     // A daemon that ran with --once has gone by now.
     let status = async { context.connect().await.ok()?.status(None, Some(0)).await.ok() }.await;
-    context.show(&needy, |page, needy| {
+    context.show(&left, |page, left| {
+        // What holds the others back is said below.
+        let needy: Vec<_> = left.iter().filter(|task| task.needs_person).cloned().collect();
         if !needy.is_empty() {
             page.heading(&t!("cli-needs-you"));
-            ui::task::list(page, needy);
+            ui::task::list(page, &needy);
         }
         let Some(status) = status else { return };
         page.gap();
@@ -43,5 +45,5 @@ pub async fn run(args: Args, context: &Context) -> Outcome {
         page.text(0, style::PLAIN, &t!("cli-settled"));
         page.text(0, style::PLAIN, &ui::facts(TaskState::ALL.map(count)));
     })?;
-    Ok(Exit::success_if(needy.is_empty()))
+    Ok(Exit::success_if(left.is_empty()))
 }

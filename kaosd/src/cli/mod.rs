@@ -26,7 +26,7 @@ use proto::{Error, Result, t};
 #[derive(Parser)]
 #[command(name = "kaosd", version)]
 #[command(
-    after_long_help = "Exit status: 0 on success; 1 if --once leaves a task that failed or waits on a person, \
+    after_long_help = "Exit status: 0 on success; 1 if --once leaves a task that failed, waits on a person or could still run, \
     or check finds a problem; 2 if the daemon could not start."
 )]
 pub struct Arguments {

@@ -234,7 +234,13 @@ impl Engine {
 
     /// Opens a run, which takes up the work of the one before if asked to, or if only money
     /// stopped that one.
-    fn open_after(&mut self, task: &Task, previous: Previous, go_on: bool, now: Timestamp) {
+    pub(super) fn open_after(
+        &mut self,
+        task: &Task,
+        previous: Previous,
+        go_on: bool,
+        now: Timestamp,
+    ) {
         self.open(task, now);
         let Some(previous) = previous.filter(|run| run.purpose != Purpose::Revert) else { return };
         self.update(&task.key, |run| {
@@ -251,7 +257,7 @@ impl Engine {
         if let Some(halt) = world.hard_halt() {
             return Err(Error::refused(explain::halt(world, halt).reason));
         }
-        let has_begun = world.runs.get(key).is_some_and(|open| !open.run.turns.is_empty());
+        let has_begun = world.runs.get(key).is_some_and(|open| !open.run.has_new_text());
         match world
             .tasks
             .get(key)

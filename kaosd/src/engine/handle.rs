@@ -225,17 +225,17 @@ impl Handle {
     }
 
     /// Returns when the task can go no further alone, and gives it. With none, returns when no
-    /// task can, and gives those that need a person.
+    /// task can, and gives those that need a person, then the next ready one, which is held back.
     pub async fn wait(&self, task: Option<&str>) -> Result<Vec<TaskView>> {
         self.world().await;
         self.ask(Command::Sync).await?;
         let Some(task) = task else {
             let world = self.until(|world| world.idle && !world.stopping).await?;
             let now = ZonedDateTime::now();
-            return Ok(Viewer::new(&world, &now)
-                .unfinished()
-                .filter(|view| view.needs_person)
-                .collect());
+            let viewer = Viewer::new(&world, &now);
+            let held_back = viewer.next().map(|(_, view)| view).filter(|view| !view.needs_person);
+            let needy = viewer.unfinished().filter(|view| view.needs_person);
+            return Ok(needy.chain(held_back).collect());
         };
         let task = self.find(task).await?.1;
         let has_stopped = |world: &World| {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use jiff::{Timestamp, ZonedDateTime};
-use proto::Result;
+use proto::{Result, t};
 
 use super::Engine;
 use super::ground::Doing;
@@ -156,6 +156,16 @@ impl Engine {
         // The record has the evidence first, so the report has it even if the daemon dies now.
         if open.run.evidence.as_ref() != Some(pass.evidence()) {
             self.update(&key, |run| run.evidence = Some(pass.evidence().clone()));
+            self.tend_runs(now);
+            return;
+        }
+        // An editor that was still open has saved a correction where the file used to be.
+        let tasks = &self.world.tasks;
+        if let Some(rival) = tasks.get(&key).and_then(|task| tasks.rival(task))
+            && !open.run.approved
+        {
+            let reason = t!("run-rival-text", file = &*rival.file);
+            self.update(&key, |run| run.review(reason));
             self.tend_runs(now);
             return;
         }

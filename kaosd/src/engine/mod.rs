@@ -244,8 +244,7 @@ impl Engine {
 
     async fn finish(self) -> bool {
         let now = ZonedDateTime::now();
-        let all_well =
-            !self.options.once || self.world.stopping || !views::awaits_person(&self.world, &now);
+        let all_well = !self.options.once || !views::awaits_person(&self.world, &now);
         self.services.shutdown.cancel();
         self.services.events.close();
         self.services.side_work.close();

@@ -9,8 +9,8 @@ use proto::{EventKind, Result, TaskState, t};
 use super::Engine;
 use super::steps::{self, Examination, News, Published};
 use crate::agents::Brief;
-use crate::runs::{Interrupt, Phase, Rules, Run, Terms};
-use crate::schedule::{Change, Doubt, Open, Trouble};
+use crate::runs::{Finish, Interrupt, Phase, Rules, Run, Terms};
+use crate::schedule::{Change, Doubt, Open, Trouble, World};
 use crate::tasks::{Task, TaskKey};
 
 /// Editors and git take files away for a moment, and people save while they are still typing.
@@ -146,7 +146,27 @@ impl Engine {
             Arc::make_mut(&mut self.world.history).push(entry);
             self.world.runs.remove(key);
             self.seats.remove(key);
+            if matches!(run.finish(), Some(Finish::Withdrawn { .. }))
+                && let Some(heir) = self.renamed(&run)
+            {
+                self.open_after(&heir, Some(Box::new(Run::clone(&run))), true, now);
+                self.update(&heir.key, |run| run.send_back(Brief::Rewritten));
+            }
         }
+    }
+
+    /// The running task that `run` was for, if its file has another name now.
+    fn renamed(&self, run: &Run) -> Option<Arc<Task>> {
+        let World { tasks, runs, .. } = &self.world;
+        if tasks.get(&run.task).is_some() || run.shown != TaskState::Running {
+            return None;
+        }
+        let is_same = |task: &&Arc<Task>| {
+            (task.id(), task.state) == (run.task.id(), run.shown)
+                && *task.title == *run.terms.title
+                && !runs.contains_key(&task.key)
+        };
+        tasks.iter().find(is_same).cloned()
     }
 
     /// Sees what people did to the files of open runs, and has it examined once it is quiet.
@@ -219,7 +239,12 @@ impl Engine {
                 });
             }
             (_, Change::Gone, _) => {
-                self.update(key, |run| run.withdraw(TaskState::Cancelled, t!("run-deleted"), now))
+                let run = open.run.clone();
+                let reason = match self.renamed(&run) {
+                    Some(heir) => t!("run-renamed", file = &*heir.file),
+                    None => t!("run-deleted"),
+                };
+                self.update(key, |run| run.withdraw(TaskState::Cancelled, reason, now))
             }
             // An answer that could not be read is examined again.
             _ => {}
@@ -228,11 +253,18 @@ impl Engine {
 
     pub(super) fn mend(&mut self, key: TaskKey, state: TaskState) {
         let Some(task) = self.world.tasks.get(&key).cloned() else { return };
+        let again = t!("engine-run-again", id = self.world.reference(&key));
         Arc::make_mut(&mut self.world.mended).insert(key);
         let (services, settings) = (self.services.clone(), self.world.settings.clone());
         self.steps.spawn(async move {
-            if let Err(error) = steps::mend(&services, &settings, &task, state).await {
-                tracing::warn!(task = task.key.id().as_str(), "{error}");
+            let id = task.key.id().as_str();
+            match steps::mend(&services, &settings, &task, state).await {
+                // A person may have written "pending" to have it run again.
+                Ok(true) if task.state == TaskState::Pending => {
+                    tracing::info!(task = id, "{}; {again}", t!("engine-landed-before"));
+                }
+                Ok(_) => {}
+                Err(error) => tracing::warn!(task = id, "{error}"),
             }
             News::Nothing
         });

@@ -74,7 +74,9 @@ impl<'a> Viewer<'a> {
         let (phase, why) = match &run.phase {
             Phase::Ready(_) => {
                 let obstacle = self.outset.for_run(run).err();
-                view.ready = run.parked && obstacle != Some(Obstacle::Unready);
+                let is_unready = obstacle == Some(Obstacle::Unready);
+                view.ready = run.parked && !is_unready;
+                view.needs_person |= is_unready && world.tasks.problem(task).is_some();
                 (proto::Phase::Resuming, explain::obstacle(world, task, obstacle))
             }
             Phase::Working { .. } if open.agent == AgentStep::Frozen => (

@@ -47,6 +47,12 @@ impl TurnEnd {
 }
 
 impl Run {
+    /// Whether its next agent gets a text that none has had, which must then be fit to start.
+    pub fn has_new_text(&self) -> bool {
+        self.turns.is_empty()
+            || matches!(self.phase, Phase::Ready(Errand { brief: Brief::Rewritten, .. }))
+    }
+
     pub fn is_last_attempt(&self, settings: &Settings) -> bool {
         self.attempt >= settings.attempts.get()
     }
@@ -251,7 +257,7 @@ impl Run {
         }
     }
 
-    pub(super) fn review(&mut self, reason: String) {
+    pub fn review(&mut self, reason: String) {
         self.approved = false;
         self.phase = Phase::Review { reason };
     }

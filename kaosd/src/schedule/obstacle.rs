@@ -166,7 +166,7 @@ impl<'a> Outset<'a> {
     /// For a run that needs an agent.
     pub fn for_run(&self, run: &Run) -> Result<Clearance, Obstacle<'a>> {
         let world = self.world;
-        let task = world.tasks.get(&run.task).filter(|_| run.turns.is_empty());
+        let task = world.tasks.get(&run.task).filter(|_| run.has_new_text());
         if task.is_some_and(|task| !world.is_unblocked(task)) {
             return Err(Obstacle::Unready);
         }

@@ -4,6 +4,7 @@ engine-serving = serving { $project }: { $count ->
    *[other] { $count } tasks
   } in { $folder }, landing on { $target }
 engine-has-problems = problems in the task files: { $count } (kaosd check)
+engine-no-tasks-folder = the folder { $folder } does not exist yet; create it, or correct tasks_dir
 engine-no-tasks = no tasks
 engine-already-running = kaosd is already running for { $project }
 engine-already-running-hint = see it with `kaosctl status`, or end it with `kaosctl stop`
@@ -80,6 +81,7 @@ engine-no-review = there is no work to review
 engine-no-question = there is no question to answer
 engine-no-agent = no agent is at work
 engine-run-again = `kaosctl retry { $id }` runs it again on purpose
+engine-landed-before = this text has landed before, so its status is done again
 engine-cannot-start = { $id } cannot start: { $reason }
 engine-illegal-move = { $id } cannot move from { $from } to { $to }
 engine-closing = its run has just ended, and is being written down; try again

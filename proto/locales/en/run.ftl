@@ -38,5 +38,7 @@ run-landing-waits = the checks passed, but the landing waits: { $why }
 run-status-edited = its status was changed to { $state } in its file; any work is kept
 run-moved = a person moved it to { $state }; any work is kept
 run-deleted = the task was deleted
+run-renamed = the task's file is now { $file }, and its work goes on there
+run-rival-text = the work passed, but { $file } is a copy of the task with another text; keep only that file to have the agent go on with it, or approve the work as it is
 run-text-gone = the task's text is not in the checkout
 run-set-aside = git could not save the agent's files ({ $cause }); they are kept in { $folder }

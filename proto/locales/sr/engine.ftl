@@ -5,6 +5,7 @@ engine-serving = opslužujem { $project }: { $count ->
    *[other] { $count } taskova
   } u { $folder }, spajanje u { $target }
 engine-has-problems = problema u fajlovima taskova: { $count } (kaosd check)
+engine-no-tasks-folder = folder { $folder } još ne postoji; napravite ga ili ispravite tasks_dir
 engine-no-tasks = nema taskova
 engine-already-running = kaosd već radi za { $project }
 engine-already-running-hint = pogledajte ga sa `kaosctl status`, ili ga zaustavite sa `kaosctl stop`
@@ -77,6 +78,7 @@ engine-no-review = nema rada za pregled
 engine-no-question = nema pitanja koje čeka odgovor
 engine-no-agent = nijedan agent ne radi
 engine-run-again = `kaosctl retry { $id }` ga namerno pokreće ponovo
+engine-landed-before = ovaj tekst je već urađen, pa mu je status ponovo done
 engine-cannot-start = { $id } ne može da krene: { $reason }
 engine-illegal-move = { $id } ne može da pređe iz { $from } u { $to }
 engine-closing = njegovo izvršavanje se upravo završilo i upisuje se; pokušajte ponovo

@@ -39,5 +39,7 @@ run-landing-waits = provere su prošle, ali spajanje čeka: { $why }
 run-status-edited = status mu je u fajlu promenjen u { $state }; urađeno je sačuvano
 run-moved = ručno je premešten u { $state }; urađeno je sačuvano
 run-deleted = task je obrisan
+run-renamed = fajl taska je sada { $file } i rad se nastavlja tamo
+run-rival-text = rad je prošao, ali { $file } je kopija taska sa drugim tekstom; ostavite samo taj fajl da bi agent nastavio po njemu, ili odobrite rad kakav jeste
 run-text-gone = teksta taska nema u radnoj kopiji
 run-set-aside = git nije mogao da sačuva agentove fajlove ({ $cause }); čuvaju se u { $folder }

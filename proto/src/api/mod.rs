@@ -130,7 +130,8 @@ table::methods! {
         Quick "task.take_over" fn take_over(&self, id: String) -> TaskView;
 
         /// Returns when a task can go no further alone, and gives it. Without `id`, returns when
-        /// no task can, and gives those that need a person.
+        /// no task can, and gives those that need a person, then the next ready one, if a pause or
+        /// a budget holds it back.
         Slow "task.wait" fn wait(&self, id: Option<String>) -> Vec<TaskView>;
 
         /// Runs the checks on a task's commit or, without `id`, on the target's tip.

@@ -66,21 +66,21 @@ async fn came_with_a_switch(services: &Services, settings: &Settings, run: &Run)
 }
 
 /// Writes the status that a task really has. A pending one that git put there is left as it is,
-/// since a dirty file would make `git stash pop` or the switch back fail.
+/// since a dirty file would make `git stash pop` or the switch back fail. Gives whether it wrote.
 pub async fn mend(
     services: &Services,
     settings: &Settings,
     task: &Task,
     state: TaskState,
-) -> Result<()> {
+) -> Result<bool> {
     let path = settings.tasks_dir.join(&*task.file);
     if task.state == TaskState::Pending && services.repo.is_unmodified(&path).await? {
-        return Ok(());
+        return Ok(false);
     }
     let seen = (task.state, task.fingerprint);
     let decide = move |task: &Task| {
         let edit = Edit::State { state, started: None, finished: None };
         ((task.state, task.fingerprint) == seen).then_some(edit).into_iter().collect()
     };
-    services.store.edit(&task.key, decide).await.map(drop)
+    Ok(services.store.edit(&task.key, decide).await?.is_some_and(|task| task.state == state))
 }

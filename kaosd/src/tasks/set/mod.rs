@@ -318,6 +318,11 @@ impl TaskSet {
         format!("reports/{}-report.md", if plain { id.into() } else { task.key.slug() })
     }
 
+    /// A copy of the task in another state folder, with another text.
+    pub fn rival(&self, task: &Task) -> Option<&Arc<Task>> {
+        self.copies().find(|copy| copy.key == task.key && copy.fingerprint != task.fingerprint)
+    }
+
     pub(super) fn copies(&self) -> impl Iterator<Item = &Arc<Task>> {
         self.shape.copies.iter()
     }

@@ -43,6 +43,7 @@ fn a_stale_buffer_runs_nothing_again_but_retry_does() {
     std::fs::remove_dir_all(project.root.join("state")).unwrap();
     project.once().exits(0);
     assert!(project.read("TASKS/T01.md").contains("**Status:** done"));
+    assert!(project.log().contains("`kaosctl retry T01` runs it again"));
     assert_eq!(project.marks("starts").len(), 1);
 
     let _daemon = project.start(&[]);

@@ -1,5 +1,7 @@
 //! Saving a file is all that it takes.
 
+use nix::sys::signal::Signal;
+
 use crate::support::project::{Project, eventually};
 
 const SLOW: &str = "echo > partial; mark started; await go";
@@ -69,6 +71,72 @@ fn a_rewritten_task_goes_on_with_the_new_text_at_no_attempt() {
     project.await_state("T01", "done");
     assert_eq!(project.marks("starts"), ["T01 1", "T01 1"]);
     assert_eq!(project.sh("git ls-files"), "README.md\npartial\nrest");
+}
+
+#[test]
+fn a_rewrite_with_a_fault_or_an_unmet_dependency_holds_the_work() {
+    for (field, reason, needs_person) in
+        [("**Timeout:** soon", "soon", true), ("**Depends on:** T02", "waits for T02", false)]
+    {
+        let project = Project::new().task("T01", "", SLOW);
+        project.write("TASKS/backlog/T02.md", "# T02: Later\n\nText.\n");
+        let _daemon = project.start(&[]);
+        project.await_mark("started");
+        project.replace("TASKS/T01.md", "running\n", &format!("running\n{field}\n"));
+        project.mark("go");
+        project.settle();
+        let task = project.await_reason("T01", reason);
+        assert_eq!(task["needs_person"], needs_person);
+        assert_eq!(project.landed(), [""; 0]);
+        project.ctl(&["run", "T01"]).exits(5);
+
+        project.replace("TASKS/T01.md", field, "");
+        project.await_state("T01", "done");
+    }
+}
+
+#[test]
+fn a_task_whose_file_is_renamed_goes_on_from_its_work() {
+    let script =
+        "if [ -e partial ]; then echo > rest; else echo > partial; mark started; await go; fi";
+    let project = Project::new().task("T01", "", script);
+    let _daemon = project.start(&[]);
+    project.await_mark("started");
+    project.sh("mv TASKS/T01.md TASKS/T01-better-name.md");
+    project.await_state("T01", "done");
+    assert_eq!(project.sh("git ls-files"), "README.md\npartial\nrest");
+    assert_eq!(project.landed(), ["T01"]);
+}
+
+#[test]
+fn a_correction_that_is_saved_at_the_old_place_keeps_the_old_work_from_landing() {
+    let project = Project::new();
+    let text = |script: &str| format!("# T01: Work\n\n```sh\n{script}\n```\n");
+    project.write("TASKS/ready/T01.md", &text(SLOW));
+    let _daemon = project.start(&[]);
+    project.await_mark("started");
+    project.write("TASKS/ready/T01.md", &text("echo > corrected"));
+    project.get("T01");
+    project.mark("go");
+    project.await_reason("T01", "ready/T01.md is a copy");
+    assert_eq!(project.landed(), [""; 0]);
+
+    project.sh("rm TASKS/review/T01.md");
+    project.await_state("T01", "done");
+    assert_eq!(project.sh("git ls-files"), "README.md\ncorrected\npartial");
+}
+
+#[test]
+fn work_that_is_left_undone_is_no_success() {
+    let project = Project::new().check("false").task("T01", "", SLOW);
+    let daemon = project.start(&[]);
+    project.ctl(&["wait"]).exits(1);
+    daemon.end(Signal::SIGINT);
+
+    project.set_check("true");
+    let once = project.spawn(&["--once"]);
+    project.await_mark("started");
+    assert_eq!(once.end(Signal::SIGINT), Some(1));
 }
 
 #[test]
