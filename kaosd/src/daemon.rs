@@ -60,7 +60,7 @@ pub async fn doctor(paths: Paths, settings: (Source, Loaded)) -> Result<Vec<Find
 }
 
 /// One daemon serves one project. The kernel lets go of the lock when its holder dies.
-async fn lock(paths: &Paths) -> Result<File> {
+async fn lock(paths: &Paths) -> Result<[File; 2]> {
     let state = &paths.state;
     // A home folder that is no repository is refused later, for that better reason.
     if state.starts_with(&paths.project) && paths.project.join(".git").exists() {
@@ -72,17 +72,29 @@ async fn lock(paths: &Paths) -> Result<File> {
         .map_err(Error::at(state))?;
     let path = state.join("lock");
     let file = File::create(&path).map_err(Error::at(&path))?;
+    let project = paths.project.display().to_string();
+    let running = Error::refused(t!("engine-already-running", project = project));
+    if !take_lock(&file).await.map_err(Error::at(&path))? {
+        return Err(running.hint(t!("engine-already-running-hint")));
+    }
+    // A daemon with another state directory has another lock file. NFS cannot lock a folder.
+    let folder = File::open(&paths.project).map_err(Error::at(&paths.project))?;
+    if matches!(take_lock(&folder).await, Ok(false)) {
+        return Err(running.hint(t!("engine-running-elsewhere-hint")));
+    }
+    claim(paths).map(|()| [folder, file])
+}
+
+async fn take_lock(file: &File) -> std::io::Result<bool> {
     // A child that a killed daemon had just forked holds the lock until it execs.
     for _ in 0..50 {
         match file.try_lock() {
-            Ok(()) => return claim(paths).map(|()| file),
+            Ok(()) => return Ok(true),
             Err(TryLockError::WouldBlock) => tokio::time::sleep(Duration::from_millis(10)).await,
-            Err(TryLockError::Error(cause)) => return Err(Error::at(&path)(cause)),
+            Err(TryLockError::Error(cause)) => return Err(cause),
         }
     }
-    let project = paths.project.display().to_string();
-    Err(Error::refused(t!("engine-already-running", project = project))
-        .hint(t!("engine-already-running-hint")))
+    Ok(false)
 }
 
 /// Two projects that share `KAOS_STATE_DIR` would take each other's runs for their own.

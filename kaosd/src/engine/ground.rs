@@ -129,6 +129,13 @@ impl Engine {
         if moved || look.ground.target != self.world.ground.target {
             self.doubt_base();
         }
+        if look.ground.tip != self.world.ground.tip {
+            // What stood in the way of a landing was about a candidate that is now out of date.
+            for open in self.world.runs.values_mut() {
+                let is_queued = matches!(open.run.phase, Phase::Queued { .. });
+                open.trouble.take_if(|trouble| is_queued && !trouble.in_writing);
+            }
+        }
         self.world.ground = look.ground;
         for (key, candidate) in look.landed {
             self.record_landing(&key, candidate, now.timestamp());

@@ -224,11 +224,23 @@ impl Handle {
         place.ok_or_else(|| see_task(&world, &task.key, Error::new(ErrorKind::NotFound, missing)))
     }
 
+    /// Whoever has just cleared the way of a landing is not to be told of the try before that.
+    async fn await_next_tries(&self) {
+        let before = self.snapshot();
+        let are_over = |world: &World| {
+            before.runs.iter().filter(|(_, open)| open.trouble.is_some()).all(|(key, old)| {
+                world.runs.get(key).is_none_or(|open| open.trouble != old.trouble)
+            })
+        };
+        _ = tokio::time::timeout(super::tend::LANDING_RETRY * 3, self.until(are_over)).await;
+    }
+
     /// Returns when the task can go no further alone, and gives it. With none, returns when no
     /// task can, and gives those that need a person, then the next ready one, which is held back.
     pub async fn wait(&self, task: Option<&str>) -> Result<Vec<TaskView>> {
         self.world().await;
         self.ask(Command::Sync).await?;
+        self.await_next_tries().await;
         let Some(task) = task else {
             let world = self.until(|world| world.idle && !world.stopping).await?;
             let now = ZonedDateTime::now();

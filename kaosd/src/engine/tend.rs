@@ -16,7 +16,7 @@ use crate::tasks::{Task, TaskKey};
 /// Editors and git take files away for a moment, and people save while they are still typing.
 const QUIET: Duration = Duration::from_millis(1500);
 const LONGEST_RETRY: Duration = Duration::from_mins(1);
-const LANDING_RETRY: Duration = Duration::from_secs(1);
+pub const LANDING_RETRY: Duration = Duration::from_secs(1);
 
 impl Engine {
     pub(super) fn take_in_tasks(&mut self) {

@@ -8,6 +8,7 @@ engine-no-tasks-folder = the folder { $folder } does not exist yet; create it, o
 engine-no-tasks = no tasks
 engine-already-running = kaosd is already running for { $project }
 engine-already-running-hint = see it with `kaosctl status`, or end it with `kaosctl stop`
+engine-running-elsewhere-hint = it has another state directory: it runs as another user, or with another KAOS_STATE_DIR or XDG_STATE_HOME
 engine-state-inside = the state directory { $folder } is inside the project, where builds and `git clean` would meet it; set KAOS_STATE_DIR to a folder outside
 engine-state-taken = the state directory { $folder } belongs to { $project }; give each project its own KAOS_STATE_DIR
 engine-not-the-top = { $folder } has a TASKS folder, but KAOS serves the whole repository at { $project }

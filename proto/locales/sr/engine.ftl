@@ -9,6 +9,7 @@ engine-no-tasks-folder = folder { $folder } još ne postoji; napravite ga ili is
 engine-no-tasks = nema taskova
 engine-already-running = kaosd već radi za { $project }
 engine-already-running-hint = pogledajte ga sa `kaosctl status`, ili ga zaustavite sa `kaosctl stop`
+engine-running-elsewhere-hint = ima drugi folder stanja: radi pod drugim korisnikom, ili sa drugim KAOS_STATE_DIR ili XDG_STATE_HOME
 engine-state-inside = folder stanja { $folder } je unutar projekta, gde bi smetao buildu i komandi `git clean`; postavite KAOS_STATE_DIR na folder van njega
 engine-state-taken = folder stanja { $folder } pripada projektu { $project }; dajte svakom projektu njegov KAOS_STATE_DIR
 engine-not-the-top = { $folder } ima folder TASKS, ali KAOS opslužuje ceo repozitorijum u { $project }

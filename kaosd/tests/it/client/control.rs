@@ -14,6 +14,9 @@ fn one_daemon_has_a_private_socket_and_a_stale_one_is_replaced() {
     let daemon = project.start(&[]);
     assert_eq!(project.socket().metadata().unwrap().permissions().mode() & 0o777, 0o600);
     assert!(project.kaosd(&[]).exits(2).stderr.contains("already running"));
+    let mut other = project.command(env!("CARGO_BIN_EXE_kaosd"));
+    other.arg("--once").env("KAOS_STATE_DIR", project.root.join("other-state"));
+    assert!(String::from_utf8_lossy(&other.output().unwrap().stderr).contains("another state"));
     assert_eq!(project.ctl(&["status", "--json"]).json()["daemon"]["pid"], daemon.child.id());
 
     daemon.end(Signal::SIGKILL);

@@ -88,6 +88,16 @@ fn a_landing_waits_for_a_file_that_is_in_its_way() {
 }
 
 #[test]
+fn a_wait_sees_that_the_way_has_just_been_cleared() {
+    let project = Project::new().task("T01", "", "echo same > README.md; echo new > file");
+    project.sh("echo same > README.md; echo mine > file");
+    let _daemon = project.start(&[]);
+    project.ctl(&["wait", "T01"]).exits(1);
+    project.sh("rm file; git commit -qam Mine");
+    project.ctl(&["wait", "T01"]).exits(0);
+}
+
+#[test]
 fn work_lands_on_top_of_what_the_user_committed_meanwhile() {
     let project = Project::new().task("T01", "", SLOW);
     let _daemon = project.start(&[]);
