@@ -157,12 +157,14 @@ fn a_viewer_that_takes_nothing_does_not_slow_the_agent() {
 }
 
 /// A task whose agent, as Claude Code, opens a conversation, does `headless`, and in a terminal
-/// records its arguments and takes commands.
+/// records its arguments, adds to the saved conversation and takes commands.
 fn conversing(headless: &str) -> Project {
     let project = as_claude(Project::new()).settings("attempts = 1");
+    project.sh("mkdir -p ~/.claude/projects/slot");
     let opening = format!("{} | head -3", recorded_claude(&project));
     let script = format!(
-        "if [ -t 0 ]; then echo \"$*\" > $MARKS/arguments; {SHELL}; fi\n\
+        "if [ -t 0 ]; then echo \"$*\" > $MARKS/arguments\n\
+         echo >> ~/.claude/projects/slot/$2.jsonl; {SHELL}; fi\n\
          {opening}; echo half > half.txt; mark working; {headless}"
     );
     project.task("T01", "", &script)
