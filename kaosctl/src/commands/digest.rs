@@ -1,6 +1,6 @@
 use proto::api::ApiClient;
 use proto::text::local_time;
-use proto::{Digest, Time, t};
+use proto::{Digest, HistoryEntry, TaskState, Time, t};
 
 use crate::context::Context;
 use crate::exit::Outcome;
@@ -8,8 +8,8 @@ use crate::ui::{self, Page, style, task};
 use crate::values;
 
 /// So that the digest stays about one screen. What needs a person is never left out.
-const MOST_LANDED: usize = 12;
-const MOST_OTHERS: usize = 5;
+const MOST_ROWS: usize = 5;
+const MOST_IDS: usize = 36;
 
 /// Sum up what happened while you were away
 #[derive(clap::Args)]
@@ -39,12 +39,12 @@ fn render(page: &mut Page, digest: &Digest) {
     ]);
     page.text(0, style::PLAIN, &totals);
 
-    if !digest.landed.is_empty() {
+    if digest.landed.len() > MOST_ROWS {
+        folded(page, &digest.landed);
+    } else if !digest.landed.is_empty() {
         page.heading(&t!("cli-landed"));
-        let shown = || digest.landed.iter().take(MOST_LANDED);
-        let width = task::name_width(shown().map(|run| run.id.as_str()));
-        shown().for_each(|run| task::ended(page, run, width));
-        task::more(page, digest.landed.len().saturating_sub(MOST_LANDED), "kaosctl history");
+        let width = task::name_width(digest.landed.iter().map(|run| run.id.as_str()));
+        digest.landed.iter().for_each(|run| task::ended(page, run, width));
     }
     if !digest.needs_person.is_empty() || !digest.holds.is_empty() {
         page.heading(&t!("cli-needs-you"));
@@ -58,8 +58,18 @@ fn render(page: &mut Page, digest: &Digest) {
     ] {
         if !tasks.is_empty() {
             page.heading(&heading);
-            task::list(page, tasks.iter().take(MOST_OTHERS));
-            task::more(page, tasks.len().saturating_sub(MOST_OTHERS), all);
+            task::list(page, tasks.iter().take(MOST_ROWS));
+            task::more(page, tasks.len().saturating_sub(MOST_ROWS), all);
         }
     }
+}
+
+/// Only the IDs. A revert has landed too, and keeps its row so that it is not taken for done.
+fn folded(page: &mut Page, landed: &[HistoryEntry]) {
+    let (done, reverts): (Vec<_>, Vec<_>) =
+        landed.iter().partition(|run| run.state == TaskState::Done);
+    let ids: Vec<_> = done.iter().take(MOST_IDS).map(|run| run.id.as_str()).collect();
+    page.labelled(style::PLAIN, TaskState::Done.emoji(), &ids.join(" "));
+    task::more(page, done.len() - ids.len(), "kaosctl history");
+    reverts.into_iter().for_each(|run| task::ended(page, run, 0));
 }

@@ -11,6 +11,8 @@ use crate::config::AgentKind;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Account {
     pub ending: Ending,
+    /// The program gave up before any reply of a model, for no reason known to lie in the task.
+    pub balked: bool,
     /// What the next turn resumes. It replaces the one that this turn was given, also when `None`.
     pub conversation: Option<Conversation>,
     /// This turn's. An estimate where the process was killed before it could tell.
@@ -33,6 +35,7 @@ impl Account {
     pub fn bare(ending: Ending) -> Self {
         Self {
             ending,
+            balked: false,
             conversation: None,
             cost_usd: None,
             tokens: None,

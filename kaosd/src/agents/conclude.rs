@@ -79,6 +79,7 @@ pub(super) fn account(
     }
     let is_metered = record.assignment.kind == AgentKind::Claude;
     Account {
+        balked: matches!(ending, Ending::Failed(_)) && balked(exit, &heard),
         conversation,
         cost_usd: spent.filter(|_| is_metered).map(|spent| spent.usd),
         tokens: spent.map(|spent| spent.tokens),
@@ -90,6 +91,11 @@ pub(super) fn account(
         proposed: letters.into_iter().filter_map(proposal).collect(),
         ending,
     }
+}
+
+fn balked(exit: &Exit, heard: &Heard) -> bool {
+    let lacks_model = matches!(&heard.verdict, Some(Err(t)) if t.cause == Cause::UnknownModel);
+    matches!(exit, Exit::Exited(_)) && !heard.replied && !lacks_model
 }
 
 /// Reads the log once, for what the CLI told and for the report's excerpt.

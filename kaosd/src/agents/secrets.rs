@@ -37,10 +37,13 @@ impl Secrets {
     }
 }
 
-/// Whether the settings let an API key reach Claude Code, which prefers it to a login.
+/// Whether the settings let an API key or a gateway's token reach Claude Code, which prefers
+/// either to a login.
 pub fn may_get_a_key(agent: &Agent) -> bool {
-    let [key, ..] = super::claude::CREDENTIALS;
-    agent.pass_env.iter().any(|pattern| crate::supervise::fits(pattern, key))
+    let [key, _, gateway] = super::claude::CREDENTIALS;
+    let is_passed =
+        |name| agent.pass_env.iter().any(|pattern| crate::supervise::fits(pattern, name));
+    is_passed(key) || is_passed(gateway)
 }
 
 pub(super) fn passed_by_any(settings: &Settings) -> Vec<String> {

@@ -107,6 +107,7 @@ impl Engine {
         if let (Some(turn), Some(end)) = (turn, &end) {
             let memory = self.world.memory.agents.entry(turn.assignment.agent.clone()).or_default();
             memory.learn(&end.account, &self.world.settings.budget, now);
+            memory.count_balks(key, end);
             self.clear_trouble(key);
         }
         self.apply_rules(key, now.timestamp(), |run, rules| run.end_turn(end, rules));

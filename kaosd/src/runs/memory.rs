@@ -9,8 +9,10 @@ use jiff::{Timestamp, ZonedDateTime};
 use proto::{Billing, t};
 use serde::{Deserialize, Serialize};
 
+use super::TurnEnd;
 use crate::agents::{Account, Ending, Quota};
 use crate::config::Budget;
+use crate::tasks::TaskKey;
 use crate::workspace::Branch;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -48,6 +50,8 @@ pub struct AgentMemory {
     pub refusals: u32,
     /// Turns in a row that met the same usage limit.
     pub limits: u32,
+    /// The tasks on which it has failed in a row with nothing done.
+    pub balked_at: BTreeSet<TaskKey>,
     pub quota: Option<QuotaUse>,
 }
 
@@ -122,6 +126,24 @@ impl AgentMemory {
         self.hold = holds.max_by_key(|hold| hold.until().unwrap_or(Timestamp::MAX));
     }
 
+    /// A `command` has no events that tell of a lapsed login, and a CLI may meet an error that KAOS
+    /// does not know. Either would otherwise fail every task in turn.
+    pub fn count_balks(&mut self, task: &TaskKey, end: &TurnEnd) {
+        let is_empty = end.captured.as_ref().is_some_and(|captured| captured.work.is_none());
+        match &end.account.ending {
+            Ending::Failed(reason) if end.account.balked && is_empty => {
+                self.balked_at.insert(task.clone());
+                if self.balked_at.len() >= MOST_BALKS {
+                    self.balked_at.clear();
+                    let reason = t!("run-balks", count = MOST_BALKS, reason = reason.as_str());
+                    self.hold = Some(AgentHold::Broken { reason });
+                }
+            }
+            ending if ending.is_interruption() => {}
+            _ => self.balked_at.clear(),
+        }
+    }
+
     /// Whether the provider is expected back within hours, with nothing for a person to do.
     pub fn is_hopeful(&self) -> bool {
         match self.hold {
@@ -143,6 +165,7 @@ impl AgentMemory {
     /// A person says that the agent may go on.
     pub fn forgive(&mut self) {
         (self.hold, self.refusals, self.limits) = (None, 0, 0);
+        self.balked_at.clear();
     }
 
     fn read_ending(&mut self, ending: &Ending, now: Timestamp) -> Option<AgentHold> {
@@ -228,6 +251,7 @@ const LONG_WAIT: Duration = Duration::from_mins(1);
 const LONGEST_WAIT: Duration = Duration::from_mins(30);
 /// After this many refusals in a row, a provider is no longer expected back soon.
 const HOPEFUL_REFUSALS: u32 = 8;
+const MOST_BALKS: usize = 3;
 
 #[cfg(test)]
 mod tests;

@@ -227,6 +227,8 @@ pub struct Setbacks {
     pub guards: u32,
     pub losses: u32,
     pub outside: u32,
+    /// Turns in a row that met overload or no network.
+    pub refusals: u32,
 }
 
 impl Run {

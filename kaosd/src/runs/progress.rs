@@ -161,6 +161,8 @@ impl Run {
 
     fn follow(&mut self, ending: Ending, errand: Errand, rules: Rules) {
         let inspecting = errand.is_inspection();
+        let refused = matches!(ending, Ending::Transient(_));
+        self.setbacks.refusals = if refused { self.setbacks.refusals.saturating_add(1) } else { 0 };
         match ending {
             Ending::OverBudget => self.put_off(t!("run-cap-reached"), errand),
             Ending::UsageLimit { .. } => self.put_off(t!("run-usage-limit"), errand),

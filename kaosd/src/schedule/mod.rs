@@ -13,7 +13,7 @@ pub use obstacle::{Clearance, Halt, Obstacle, Outset};
 use proto::TaskState;
 pub use world::{AgentStep, Base, Change, Doubt, Ground, Open, Trouble, World};
 
-use crate::runs::{AgentHold, Phase};
+use crate::runs::{AgentHold, Phase, Run};
 use crate::tasks::{Task, TaskKey};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -56,6 +56,7 @@ pub fn decide(world: &World, now: &ZonedDateTime) -> Decision {
     let mut decision = Decision::default();
     decision.expire(world, now);
     let mut outset = Outset::new(world, now);
+    let mut refused = Vec::new();
     // Work that has begun goes before new work.
     for (key, open) in world.runs.iter().filter(|(_, open)| open.is_settled()) {
         match &open.run.phase {
@@ -68,7 +69,11 @@ pub fn decide(world: &World, now: &ZonedDateTime) -> Decision {
                 if lasting && !open.run.parked {
                     decision.actions.push(Action::Park(key.clone()));
                 }
-                decision.take(key, clearance, &mut outset);
+                if gives_way(world, &open.run) {
+                    refused.push(&open.run);
+                } else {
+                    decision.take(key, clearance, &mut outset);
+                }
             }
             Phase::Held { .. }
                 if open
@@ -96,7 +101,19 @@ pub fn decide(world: &World, now: &ZonedDateTime) -> Decision {
             decision.take(&task.key, outset.for_task(task), &mut outset);
         }
     }
+    refused.sort_by_key(|run| run.setbacks.refusals);
+    for run in refused {
+        decision.take(&run.task, outset.for_run(run), &mut outset);
+    }
     decision
+}
+
+/// A provider may refuse one conversation and serve the rest, and only another task can show that.
+/// Once it has served one, the run has its place back, until it has been refused too often.
+fn gives_way(world: &World, run: &Run) -> bool {
+    let agent = run.turns.last().and_then(|turn| world.memory.agents.get(&turn.assignment.agent));
+    let is_refusing = agent.is_some_and(|agent| agent.refusals > 0);
+    run.setbacks.refusals >= if is_refusing { 2 } else { 4 }
 }
 
 fn may_be_open(task: &Task) -> bool {

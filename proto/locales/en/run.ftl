@@ -16,6 +16,7 @@ run-no-plan = the planner proposed no task
 run-interrupted = interrupted; no attempt was spent
 run-cap-reached = the agent reached its spending cap
 run-usage-limit = the provider's usage limit was reached
+run-balks = it failed on { $count } tasks in a row with nothing done; run it yourself to try its login and its settings. The last time: { $reason }
 run-overage = the subscription's quota is used up, and more work would be paid as overage
 run-quota-spent = today has used { $percent }% of the weekly quota, which is all that budget.day_quota allows
 run-over-budget = it has spent ${ $spent } of its budget of ${ $budget } (budget.task_usd); a retry goes on from its work

@@ -17,6 +17,7 @@ run-no-plan = planer nije predložio nijedan task
 run-interrupted = prekinut; pokušaj nije potrošen
 run-cap-reached = agent je dostigao granicu potrošnje
 run-usage-limit = dostignuto je provajderovo ograničenje korišćenja
+run-balks = ništa nije uradio na { $count } zadatka zaredom; pokrenite ga ručno da proverite prijavu i podešavanja. Poslednji put: { $reason }
 run-overage = kvota pretplate je potrošena, a dalji rad bi se dodatno plaćao
 run-quota-spent = danas je potrošeno { $percent }% nedeljne kvote, koliko budget.day_quota i dozvoljava
 run-over-budget = potrošio je ${ $spent } od budžeta od ${ $budget } (budget.task_usd); novi pokušaj nastavlja od urađenog

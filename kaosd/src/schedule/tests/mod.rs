@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::*;
 use crate::config::Settings;
-use crate::runs::Run;
 use crate::runs::examples::{self, commit, now};
 use crate::workspace::Branch;
 

@@ -77,10 +77,12 @@ fn a_subscriptions_dollars_bound_the_task_and_not_the_day() {
     let today = spending(&world, after(-12));
     assert_eq!((today.usd, today.notional_usd), (0.0, 6.0));
 
-    let with_a_key = world.with_settings(|settings| {
-        settings.agents.get_mut("claude").unwrap().pass_env.push("ANTHROPIC_API_KEY".into());
-    });
-    assert_eq!(with_a_key.caps(&now()), [1.0]);
+    for key in ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"] {
+        let with_a_key = world.clone().with_settings(|settings| {
+            settings.agents.get_mut("claude").unwrap().pass_env.push(key.into());
+        });
+        assert_eq!(with_a_key.caps(&now()), [1.0], "{key}");
+    }
 }
 
 #[test]
@@ -106,6 +108,26 @@ fn a_held_agent_is_released_at_its_time_and_others_go_on() {
     assert_eq!(world.starts(), ["T2"]);
     let released = Action::Release { agent: "claude".into() };
     assert!(decide(&world, &now().tomorrow().unwrap()).actions.contains(&released));
+}
+
+#[test]
+fn a_conversation_that_is_refused_again_and_again_lets_other_tasks_go_first() {
+    let first = |refusals: &[u32], of_the_agent| {
+        let mut world = (world(&PLAIN))
+            .with_settings(|settings| settings.max_parallel = 1.try_into().unwrap())
+            .with_claude(AgentMemory { refusals: of_the_agent, ..AgentMemory::default() });
+        for ((id, _), count) in PLAIN.iter().zip(refusals) {
+            world = world.with_run(id, |run, settings| {
+                for _ in 0..*count {
+                    run.play(Account::bare(Ending::Transient("500".into())), settings);
+                }
+            });
+        }
+        world.starts().concat()
+    };
+    assert_eq!([first(&[1], 1), first(&[2], 2)], ["T1", "T2"]);
+    assert_eq!([first(&[3], 0), first(&[4], 0)], ["T1", "T2"], "another task has been served");
+    assert_eq!(first(&[3, 2, 3], 8), "T2", "in an outage they take turns");
 }
 
 #[test]

@@ -100,8 +100,8 @@ fn everything_that_can_land_does_and_the_digest_is_right_about_the_rest() {
     assert!(digest["agent_seconds"].as_f64().unwrap() >= 4.0);
 
     let page = project.ctl(&["digest"]).stdout;
-    assert_holds(&page, &["24 landed", "$6.75", "kaosctl answer T07", "Tidy up"]);
-    assert!(page.lines().count() <= 45, "{page}");
+    assert_holds(&page, &["24 landed", "T30", "$6.75", "kaosctl answer T07", "Tidy up"]);
+    assert!(page.lines().count() <= 26, "{page}");
     let finished = eventually("the last notice", || notified(&project, "finished").pop());
     assert_holds(finished["message"].as_str().unwrap(), &["24 of 31 done, 4 need you"]);
     eventually("only the daemon to be left", || (project.processes().len() == 1).then_some(()));

@@ -79,6 +79,38 @@ fn a_missing_program_pauses_its_agent_and_says_how_to_mend_it() {
 }
 
 #[test]
+fn an_agent_that_fails_on_every_task_is_paused_at_the_third() {
+    for (fields, failure) in [("", "echo Expired >&2; exit 41"), (CLAUDE, "refused unknown 400")] {
+        let project = project().settings("max_parallel = 1\nattempts = 2");
+        for id in ["T01", "T02", "T03", "T04", "T05", "T06"] {
+            let script =
+                format!("[ {id} = T02 -o -e $MARKS/mended ] || {{ {failure}; }}; touch {id}");
+            project.save_task(id, fields, &script);
+        }
+        let _daemon = project.start(&[]);
+        assert_eq!(project.await_reason("T06", "3 tasks in a row")["next"], "kaosctl resume");
+        project.settle();
+        assert_eq!(project.marks("starts").last().unwrap(), "T05 1", "T02 began the count anew");
+        eventually("a notice", || notified(&project, "paused").pop());
+
+        project.mark("mended");
+        project.ctl(&["resume"]).exits(0);
+        project.settle();
+        assert_eq!(project.landed(), ["T02", "T05", "T06"]);
+    }
+}
+
+#[test]
+fn one_conversation_that_is_always_refused_does_not_hold_up_the_rest() {
+    let project = (project().settings("max_parallel = 1"))
+        .task("T01", CLAUDE, "refused server_error 500")
+        .task("T02", CLAUDE, "touch b.txt");
+    let _daemon = project.start(&[]);
+    project.await_state("T02", "done");
+    assert_eq!(project.marks("starts")[..3], ["T01 1", "T01 1", "T02 1"]);
+}
+
+#[test]
 fn an_overloaded_provider_is_tried_again_with_no_attempt_spent_and_nobody_woken() {
     let project = project().settings("attempts = 1").task(
         "T01",
