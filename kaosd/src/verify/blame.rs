@@ -142,6 +142,8 @@ impl Verifier {
                 return Ok(true);
             }
             Cause::MissingTool(tool) if self.lacks(tool, failed, base_plan) => return Ok(true),
+            // No task is to write pytest, which `python -m` may lack although it is on PATH.
+            Cause::MissingTool(tool) if tool == "pytest" => {}
             // `Accept` is meant to fail on the base, perhaps for want of the program to be written.
             Cause::MissingTool(_) | Cause::NoNetwork if is_accept => return Ok(false),
             // A neighbour is the likelier cause, and a run alone will tell.

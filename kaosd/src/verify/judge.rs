@@ -26,6 +26,8 @@ pub struct Case<'a> {
     /// Without `Accept`.
     pub plan: Plan,
     pub base_plan: Plan,
+    /// On the candidate, `Accept` reported tests.
+    pub accept_runs_tests: bool,
 }
 
 pub async fn judge(
@@ -82,7 +84,7 @@ impl<'a> Case<'a> {
         };
         let order = Order::new(settings, trial.logs.clone(), cancel);
         let order = Order { task: Some(&trial.task), alone: trial.alone, ..order };
-        Ok(Self { verifier, trial, order, sides, plan, base_plan })
+        Ok(Self { verifier, trial, order, sides, plan, base_plan, accept_runs_tests: false })
     }
 
     /// The verdict on a candidate that has failed.
@@ -102,12 +104,14 @@ impl<'a> Case<'a> {
         let (trial, guards) = (self.trial, &self.trial.settings.guards);
         while self.read(self.sides.wanted()).await? {}
         let survey = self.sides.survey();
+        self.accept_runs_tests = !run.accept_tests.is_empty();
         let baseline = if trial.approved {
             evidence.waived = true;
             self.verifier.baselines.peek(&trial.candidate.parent, &self.base_plan)
         } else {
             let baseline = self.baseline().await?;
             self.guard(&survey, &baseline, &run.tests, &mut evidence).await?;
+            evidence.findings.extend(run.accept_is_hollow.then(|| t!("verify-accept-hollow")));
             Some(baseline)
         };
         let reports_tests = evidence.tests_after.is_some();
@@ -125,7 +129,9 @@ impl<'a> Case<'a> {
             return Ok(Verdict::Unchecked(evidence));
         }
 
-        evidence.acceptance = self.acceptance().await?;
+        if !run.accept_is_hollow {
+            evidence.acceptance = self.acceptance().await?;
+        }
         let adds_tests = match evidence.tests_before.zip(evidence.tests_after) {
             Some((before, after)) => after.passed > before.passed,
             None => survey.paths(&[Part::NewTest]).next().is_some(),
@@ -163,6 +169,10 @@ impl<'a> Case<'a> {
             evidence.guards.extend(renamed);
         } else if !lost.is_empty() {
             evidence.findings.push(t!("verify-vanished", tests = lost.describe()));
+        }
+        let failing = Lost::new_and_failing(&base.tests, tests);
+        if !failing.is_empty() {
+            evidence.findings.push(t!("verify-failure-hidden", tests = failing.describe()));
         }
         if went.is_empty() && !base.tests.is_empty() {
             evidence.guards.push(t!("verify-none-vanished"));

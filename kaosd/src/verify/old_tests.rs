@@ -51,7 +51,8 @@ impl Case<'_> {
         let mut files: Vec<_> = survey.paths(&OLD).collect();
         // A base that does not get as far as its tests has none that a new file could hide.
         let only_adds = files.iter().all(|path| !self.sides.base.has(path));
-        let has_nothing_to_hold = (self.base_plan.steps.is_empty() && !survey.accept_changed)
+        let has_nothing_to_hold = (self.base_plan.steps.is_empty()
+            && self.old_accept(survey).is_none())
             || (only_adds && !base.passed() && base.tests.is_empty());
         if has_nothing_to_hold {
             return Ok(OldTests::Untouched);
@@ -116,6 +117,13 @@ impl Case<'_> {
         Ok((!holds).then_some(broken))
     }
 
+    /// `Accept` may run old tests that no check runs. It may as well ask for a test that only the
+    /// candidate has, so unless its own script changed, only a test that fails counts against it.
+    fn old_accept(&self, survey: &Survey) -> Option<Step> {
+        let accept = self.accept().filter(|_| survey.accept_changed || self.accept_runs_tests)?;
+        Some(Step { fails_by_name: !survey.accept_changed, ..accept })
+    }
+
     async fn put_back(
         &self,
         survey: &Survey,
@@ -139,12 +147,13 @@ impl Case<'_> {
         // Old tests among new code may upset a linter, which says nothing about either.
         let only_tests = survey.paths(&[Part::Harness, Part::Doubtful]).next().is_none();
         let plan = self.plan.only(|step| !(step.is_new || (only_tests && checks_style(step))));
-        let plan = plan.and(self.accept().filter(|_| survey.accept_changed));
+        let plan = plan.and(self.old_accept(survey));
         let run = self.verifier.run_undisturbed(&self.order.stage(stage), &commit, &plan).await?;
         self.stop_if_outside(&run).await?;
 
         let (lost, check) = (self.lost(survey, base, &run.tests), run.failed().cloned());
-        let failed: Vec<_> = run.tests.failed().collect();
+        let mut failed: Vec<_> = run.tests.failed().collect();
+        failed.extend(run.accept_tests.failed());
         let what = match &check {
             Some(_) if !failed.is_empty() => listed(&failed),
             Some(check) => t!("verify-the-check", check = code(&check.name)),

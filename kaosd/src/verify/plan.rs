@@ -25,6 +25,8 @@ pub struct Step {
     pub results: Option<String>,
     /// The exit status that says "there are no tests", which is then no failure.
     pub no_tests_status: Option<i32>,
+    /// Only a test that is named as failed makes it fail.
+    pub fails_by_name: bool,
     /// Detected in the candidate, and not in its base.
     pub is_new: bool,
 }

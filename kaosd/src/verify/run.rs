@@ -55,6 +55,9 @@ pub struct Run {
     pub checks: Vec<CheckResult>,
     /// Of the checks, without `Accept`.
     pub tests: Tests,
+    pub accept_tests: Tests,
+    /// `Accept` started a test runner, which skipped or filtered out every test.
+    pub accept_is_hollow: bool,
     /// Tracked files that were not left as the commit has them.
     pub rewritten: Vec<String>,
     /// A check or `Accept` passed, and not for want of tests.
@@ -82,6 +85,7 @@ struct Traces {
     tests: Tests,
     result_files: Vec<PathBuf>,
     output: String,
+    none_matched: bool,
 }
 
 impl Verifier {
@@ -172,6 +176,7 @@ impl Verifier {
         let passed =
             succeeded || step.no_tests_status.is_some_and(|s| *ending == Ending::Exited(s));
         let mut traces = disk::blocking(move || Ok(Traces::read(&dir, files, passed))).await?;
+        let passed = passed || (step.fails_by_name && traces.tests.failed().next().is_none());
         // A check gets no secret, but may print a file in which an agent left one.
         traces.output = Secrets::of(order.settings).mask(&traces.output);
 
@@ -195,8 +200,14 @@ impl Verifier {
             hint,
         });
         run.result_files.extend(traces.result_files);
-        if step.kind == StepKind::Check {
-            run.tests.merge(traces.tests);
+        match step.kind {
+            StepKind::Setup => {}
+            StepKind::Check => run.tests.merge(traces.tests),
+            StepKind::Accept => {
+                let count = traces.tests.count();
+                run.accept_is_hollow = count.map_or(traces.none_matched, |count| count.passed == 0);
+                run.accept_tests = traces.tests;
+            }
         }
         Ok(())
     }
@@ -227,6 +238,11 @@ impl Traces {
             if !passed {
                 traces.output += &telling_lines(log::open(dir, stream));
             }
+        }
+        if traces.tests.is_empty() {
+            each_line(log::open(dir, Stream::Stdout), |line| {
+                traces.none_matched |= results::says_none_matched(line);
+            });
         }
         traces
     }

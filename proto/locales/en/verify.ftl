@@ -20,6 +20,8 @@ verify-lost = it did not run to its end, through no fault of the work
 
 verify-vanished = tests of the base are now missing, skipped or failing: { $tests }
 verify-old-tests-fail = the old tests no longer hold: with the base's version of { $files }, this does not pass: { $what }
+verify-failure-hidden = a check exits with 0 although these tests fail in it: { $tests }
+verify-accept-hollow = the Accept command passes without running a test: those that it asks for are missing or skipped
 verify-the-check = the check { $check }
 verify-protected = a protected path changed, which needs a person's approval: { $files }
 verify-none-vanished = No test vanished

@@ -21,6 +21,8 @@ verify-lost = izvršavanje nije stiglo do kraja, a rad za to nije kriv
 
 verify-vanished = testovi sa osnove sada nedostaju, preskaču se ili padaju: { $tests }
 verify-old-tests-fail = stari testovi više ne prolaze: kada se { $files } uzme sa osnove, ne prolazi: { $what }
+verify-failure-hidden = provera se završava statusom 0 iako u njoj padaju ovi testovi: { $tests }
+verify-accept-hollow = komanda iz polja Provera prolazi, a ne izvršava nijedan test: oni koje traži nedostaju ili se preskaču
 verify-the-check = provera { $check }
 verify-protected = izmenjena je zaštićena putanja, što traži odobrenje čoveka: { $files }
 verify-none-vanished = Nijedan test nije nestao

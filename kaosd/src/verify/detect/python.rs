@@ -117,7 +117,10 @@ fn pip_arguments(tree: &Tree, folder: &str) -> Vec<String> {
 
     let manifest = Value::Table(tree.toml(&join(folder, "pyproject.toml")));
     let mut lists: Vec<_> = for_tests(manifest.get("dependency-groups")).map(|g| g.1).collect();
-    if has("setup.py") || manifest.get("build-system").is_some() {
+    let poetry = manifest.get("tool").and_then(|tool| tool.get("poetry"));
+    let is_package = poetry.and_then(|p| p.get("package-mode")) != Some(&Value::Boolean(false));
+    arguments.extend(poetry.into_iter().flat_map(|poetry| poetry_requirements(poetry, is_package)));
+    if is_package && (has("setup.py") || manifest.get("build-system").is_some()) {
         // Only a build backend knows the extras of `setup.py`; pip passes over unknown ones.
         let declared: Vec<_> = for_tests(extras(&manifest)).map(|(name, _)| name).collect();
         arguments.push(match if has("setup.py") { &FOR_TESTS[..] } else { &declared } {
@@ -131,6 +134,41 @@ fn pip_arguments(tree: &Tree, folder: &str) -> Vec<String> {
     let named = lists.into_iter().filter_map(Value::as_array).flatten().filter_map(Value::as_str);
     arguments.extend(named.filter(|name| !name.starts_with('-')).map(|n| shell_word(n).into()));
     arguments
+}
+
+/// What Poetry's own tables list and installing the project does not bring.
+fn poetry_requirements(poetry: &Value, is_package: bool) -> Vec<String> {
+    let groups = for_tests(poetry.get("group")).map(|(_, group)| group.get("dependencies"));
+    let own = poetry.get("dependencies").filter(|_| !is_package);
+    let tables = groups.chain([poetry.get("dev-dependencies"), own]).flatten();
+    let listed = tables.filter_map(Value::as_table).flatten();
+    listed
+        .filter(|(name, _)| *name != "python" && !name.starts_with('-'))
+        .filter_map(|(name, source)| {
+            // One without a version comes from a path or a repository, not from the index.
+            let version = source.get("version").unwrap_or(source).as_str()?;
+            let extras = source.get("extras").and_then(Value::as_array).into_iter().flatten();
+            let extras = extras.filter_map(Value::as_str).collect::<Vec<_>>().join(",");
+            let extras = if extras.is_empty() { extras } else { format!("[{extras}]") };
+            Some(shell_word(&format!("{name}{extras}{}", pip_range(version))).into())
+        })
+        .collect()
+}
+
+/// Poetry's `^1.2`, `~1.2`, `1.2` and `*`, as pip spells them.
+fn pip_range(version: &str) -> String {
+    let least = version.trim_start_matches(['^', '~']);
+    let within = |parts| {
+        let fixed: Vec<_> = least.split('.').take(parts).collect();
+        format!(">={least},=={}.*", fixed.join("."))
+    };
+    match version.chars().next() {
+        None | Some('*') => String::new(),
+        Some('^') if !least.starts_with('0') => within(1),
+        Some('^' | '~') if !least.starts_with('=') => within(2),
+        Some('0'..='9') => format!("=={version}"),
+        _ => version.into(),
+    }
 }
 
 fn extras(manifest: &Value) -> Option<&Value> {

@@ -111,6 +111,17 @@ fn python_gets_a_virtualenv_only_where_something_must_be_installed() {
             "[build-system]\n[project.optional-dependencies]\ntest = []",
             "-q -e '.[test]' pytest",
         ),
+        (
+            "pyproject.toml",
+            "[build-system]\n[tool.poetry.group.dev.dependencies]\na = '^3.1'\nb.path = 'b'",
+            "-q 'a>=3.1,==3.*' -e . pytest",
+        ),
+        (
+            "pyproject.toml",
+            "[build-system]\n[tool.poetry]\npackage-mode = false
+            dependencies = { a = { version = '^0.2.1', extras = ['x'] }, python = '^3' }",
+            "-q 'a[x]>=0.2.1,==0.2.*' pytest",
+        ),
         ("uv.lock", "name = \"pytest\"", "uv sync --locked"),
         ("uv.lock", "", "uv sync --locked && uv pip install pytest"),
     ] {

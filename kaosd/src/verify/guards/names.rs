@@ -7,7 +7,7 @@ use proto::t;
 use crate::text::listed;
 use crate::verify::results::Tests;
 
-/// Tests that the base ran and that no longer pass: how many, of each name.
+/// Tests that should pass and do not: how many, of each name.
 #[derive(Debug, Default, PartialEq)]
 pub struct Lost(Vec<(String, u32)>);
 
@@ -36,6 +36,21 @@ impl Lost {
             (missing > 0).then(|| (name.to_owned(), missing))
         });
         Self(lost.collect())
+    }
+
+    /// Tests that fail now, and that the base neither passed nor failed. One that passed when its
+    /// runner tried it again is not among them.
+    pub fn new_and_failing(base: &Tests, now: &Tests) -> Self {
+        let failing = now.iter().filter_map(|(name, after)| {
+            let before = base.get(name);
+            let more = after.failed.saturating_sub(before.failed);
+            let is_new = match name {
+                "" => after.passed >= before.passed,
+                _ => after.passed == 0 && before.passed == 0,
+            };
+            (more > 0 && is_new).then(|| (name.to_owned(), more))
+        });
+        Self(failing.collect())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -100,6 +115,13 @@ mod tests {
     #[test]
     fn a_failing_test_must_be_mended_and_not_removed() {
         assert_eq!(lost("a! b! c! d! ~!", "a c? d!"), "`b`, `c`");
+    }
+
+    #[test]
+    fn a_new_failure_counts_unless_it_is_lost_already_or_passed_on_a_retry() {
+        let failing = |base, now| Lost::new_and_failing(&Tests::spelt(base), &Tests::spelt(now));
+        assert_eq!(failing("a b!", "a! b! c! d! d").describe(), "`c`");
+        assert!(!failing("~", "~ ~!").is_empty() && failing("~ ~!", "~ ~!").is_empty());
     }
 
     #[test]

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 
 pub use files::ResultFiles;
 use proto::TestCount;
-pub use streams::{is_routine, naming_environment, read};
+pub use streams::{is_routine, naming_environment, read, says_none_matched};
 
 const LONGEST_NAME: usize = 300;
 

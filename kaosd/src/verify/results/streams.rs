@@ -46,6 +46,12 @@ pub fn is_routine(line: &str) -> bool {
         || ["---", "..."].contains(&line)
 }
 
+/// Whether Go or Cargo says that its filter left no test to run, which is a success to both.
+pub fn says_none_matched(line: &str) -> bool {
+    line == "testing: warning: no tests to run"
+        || (line.starts_with("test result: ok. 0 passed") && !line.contains(" 0 filtered out"))
+}
+
 pub fn read(output: impl BufRead) -> Tests {
     let mut formats = Formats::default();
     each_line(output, |line| formats.feed(line));

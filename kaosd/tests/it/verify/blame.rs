@@ -109,3 +109,18 @@ fn a_base_that_failed_once_is_not_taken_for_broken_or_for_one_without_tests() {
         bench.expect("printf '1..1\\nok 1 - a\\n' > results", "guarded: `b`").await;
     });
 }
+
+#[test]
+fn a_python_without_pytest_is_not_the_agents_failure_in_accept_either() {
+    if needs::program("python3").is_some() {
+        isolated(async || {
+            let bench = Bench::checked_by("true", &[]).await;
+            let trial = |module: &str| Trial {
+                accept: Some(format!("python3 -I -S -m {module}")),
+                ..bench.trial("touch notes")
+            };
+            bench.expect_of(trial("pytest"), "outside: `pytest` is missing").await;
+            bench.expect_of(trial("yet_to_be_written"), "failed: Accept").await;
+        });
+    }
+}

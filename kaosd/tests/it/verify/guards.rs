@@ -233,3 +233,44 @@ fn may_change_covers_a_scripts_test_but_not_the_script_that_runs_the_others() {
         bench.expect_of(trial(&cheat), "guarded: `all.sh`").await;
     });
 }
+
+#[test]
+fn an_accept_command_that_runs_no_test_is_no_pass() {
+    let hollow = "guarded: without running a test";
+    let skipped = "printf 'import pytest\\n@pytest.mark.skip\\ndef test_new(): 0' > test_new.py";
+    for (sample, accept, script) in [
+        (&PYTEST, "pytest test_new.py", skipped),
+        (&GO, "go test ./... -run TestNew", "touch notes"),
+        (&CARGO, "cargo test no_such_name", "touch notes"),
+    ] {
+        with(sample, async || {
+            let bench = Bench::new(sample.files, "").await;
+            let trial = Trial { accept: Some(accept.into()), ..bench.trial(script) };
+            bench.expect_of(trial, hollow).await;
+        });
+    }
+}
+
+#[test]
+fn a_test_that_only_accept_runs_cannot_be_gutted() {
+    with(&PYTEST, async || {
+        let mut bench = Bench::new(PYTEST.files, "").await;
+        bench.advance("echo 'def test_wish(): open(\"feature\")' > tests/wish.py");
+        let trial = |accept: &str, script| Trial {
+            accept: Some(format!("PYTHONPATH=. pytest tests/wish.py{accept}")),
+            ..bench.trial(script)
+        };
+        let gut = "sed -i 's/open.*/pass/' tests/wish.py";
+        bench.expect_of(trial("", gut), "guarded: `test_wish`").await;
+        let add = "echo 'def test_new(): pass' >> tests/wish.py";
+        bench.expect_of(trial("::test_new", add), "passed: failed before, passes now").await;
+    });
+}
+
+#[test]
+fn a_new_test_that_fails_does_not_land_behind_a_status_of_zero() {
+    isolated(async || {
+        let bench = Bench::checked_by("cat results", &[("results", "1..1\nok 1 - old\n")]).await;
+        bench.expect("echo 'not ok 2 - new' >> results", "guarded: fail in it: `new`").await;
+    });
+}
