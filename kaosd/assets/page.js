@@ -1,4 +1,4 @@
-// What every page does: clocks, toasts, dialogs, and the keys that lead between pages.
+// What every page does: clocks, toasts, dialogs, drafts, and the keys that lead between pages.
 
 import { all, around, showWaiting, the, view } from "./live.js";
 
@@ -68,6 +68,35 @@ function onKey(event) {
   else location.assign(control.form?.action ?? "/");
 }
 
+/** The tab keeps what is typed in a form until it is sent. @param {Element} form */
+const draftName = (form) => `draft ${form.getAttribute("action")}`;
+
+/** @param {Event} event */
+function keepDraft(event) {
+  const form = around(event, "form[data-draft]");
+  if (!(form instanceof HTMLFormElement)) return;
+  sessionStorage.setItem(draftName(form), JSON.stringify([...new FormData(form)]));
+}
+
+/** @param {Event} event */
+function dropDraft(event) {
+  const form = around(event, "form[data-draft]");
+  // A plain form that is refused comes back filled in. A scripted one is reset once it is accepted.
+  if (form && (event.type === "reset" || !form.hasAttribute("hx-boost"))) sessionStorage.removeItem(draftName(form));
+}
+
+/** @param {Element} form */
+function restoreDraft(form) {
+  for (const [name, value] of JSON.parse(sessionStorage.getItem(draftName(form)) ?? "[]")) {
+    Object.assign(the(`[name=${name}]`, form) ?? {}, { value });
+  }
+}
+
+/** @param {string | null | undefined} textContent */
+function complain(textContent) {
+  the("#toasts").append(Object.assign(document.createElement("div"), { className: "toast failed", textContent }));
+}
+
 /** A form that the daemon has accepted is emptied; one that it refused keeps what was typed. */
 document.addEventListener("htmx:after:request", (event) => {
   const { sourceElement: form, request, response } = /** @type {CustomEvent} */ (event).detail.ctx;
@@ -83,11 +112,12 @@ document.addEventListener("htmx:after:request", (event) => {
 // The daemon's errors come as toasts. One from before its handlers, such as the guard's, does not.
 document.addEventListener("htmx:response:error", (event) => {
   const { ctx } = /** @type {CustomEvent} */ (event).detail;
-  const toast = Object.assign(document.createElement("div"), { className: "toast failed" });
-  toast.textContent = new DOMParser().parseFromString(ctx.text, "text/html").body.textContent;
-  the("#toasts").append(toast);
+  complain(new DOMParser().parseFromString(ctx.text, "text/html").body.textContent);
   ctx.status = "refused";
 });
+
+// An open dialog hides the banner that says the daemon is gone.
+document.addEventListener("htmx:error", (event) => around(event, ".preview") || complain(the("#toasts").dataset.unanswered));
 
 new MutationObserver((changes) => {
   const added = changes.flatMap((change) => [...change.addedNodes]);
@@ -102,6 +132,10 @@ document.addEventListener("live:shown", () => {
   tick();
 });
 document.addEventListener("click", onClick);
+document.addEventListener("input", keepDraft);
+document.addEventListener("submit", dropDraft);
+document.addEventListener("reset", dropDraft);
+all("form[data-draft]").forEach(restoreDraft);
 // Early, so that the board does not take the l of "g l" for a step to the right.
 document.addEventListener("keydown", onKey, { capture: true });
 document.documentElement.dataset.scripted = "";

@@ -158,5 +158,35 @@ async function keyboard(page, { mark, errors }) {
   errors.splice(0, Infinity, ...errors.filter((error) => !error.includes("net::ERR_")));
 }
 
+/** @param {Page} page @param {Stage} stage */
+async function drafts(page, { errors }) {
+  const [title, answer] = [page.getByLabel("Title"), page.locator("#answer textarea")];
+  await keys(page, "n");
+  await title.fill("Only once");
+  await page.getByLabel("Description").fill("Two\nlines");
+  await keys(page, "Escape");
+  await card(page, "waiting", "T01").getByRole("link", { name: "Answer" }).click();
+  await answer.fill("Half an answer");
+  await page.reload();
+  assert.equal(await answer.inputValue(), "Half an answer");
+
+  await page.getByRole("link", { name: "New task" }).click();
+  assert.equal(await page.getByLabel("Description").inputValue(), "Two\nlines");
+  await page.route("**/new", (route) => route.abort(), { times: 1 });
+  await press(page, "Add to backlog");
+  await see(page, ".toast.failed", "did not answer");
+  errors.splice(0, Infinity, ...errors.filter((error) => !/net::ERR_|Failed to fetch/.test(error)));
+
+  // The second press comes before the reply to the first.
+  await page.locator(".task-form [data-usual]").evaluate((/** @type {HTMLElement} */ it) => [it.click(), it.click()]);
+  await see(page, ".toast", "Added T02");
+  await page.goto(new URL("/new", page.url()).href);
+  assert.equal(await title.inputValue(), "");
+  await title.fill("From the page");
+  await press(page, "Add to backlog");
+  await see(page, "#head .id", "T03");
+  assert.equal(await page.locator(".task-form [name=title]").inputValue(), "");
+}
+
 /** @type {Record<string, (page: Page, stage: Stage) => Promise<void>>} */
-export const scenarios = { submit, terminal, decide, keyboard };
+export const scenarios = { submit, terminal, decide, keyboard, drafts };

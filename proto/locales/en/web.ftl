@@ -40,6 +40,7 @@ web-paused = On hold:
 web-until = Until { $time }.
 web-resume = Resume
 web-offline = The daemon is not answering, so this page may be out of date. Trying again…
+web-unanswered = The daemon did not answer. Try again when it is back.
 web-plain = This kaosd was built without npm's browser libraries, so there is no dragging, terminal or live update. To get them, install npm and build it with KAOS_BOARD_LIBRARIES=required.
 web-no-script = Scripts are off, so there is no dragging, terminal or live update.
 

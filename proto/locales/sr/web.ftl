@@ -40,6 +40,7 @@ web-paused = Zastoj:
 web-until = Do { $time }.
 web-resume = Nastavi
 web-offline = Demon ne odgovara, pa je ova stranica možda zastarela. Pokušava se ponovo…
+web-unanswered = Demon nije odgovorio. Pokušajte ponovo kad se vrati.
 web-plain = Ovaj kaosd je preveden bez npm biblioteka za pregledač, pa nema prevlačenja, terminala ni osvežavanja uživo. Da ih dobijete, instalirajte npm i prevedite ga uz KAOS_BOARD_LIBRARIES=required.
 web-no-script = Skripte su isključene, pa nema prevlačenja, terminala ni osvežavanja uživo.
 

@@ -61,6 +61,16 @@ fn a_question_is_answered_and_a_review_approved() {
 }
 
 #[test]
+fn a_draft_outlives_its_page_and_is_sent_once() {
+    let project = Project::new().task("T01", "", "kaosctl ask 'Which colour?'");
+    let _daemon = project.start(&[]);
+    if play(&project, "drafts") {
+        assert_eq!(project.get("T02")["title"], "Only once");
+        assert_eq!(project.get("T03")["title"], "From the page");
+    }
+}
+
+#[test]
 fn the_keyboard_moves_cards_and_the_page_outlives_a_restart() {
     let project = Project::new();
     (1..=30).for_each(|number| project.save_task(&format!("T{number:02}"), "", ""));
