@@ -143,7 +143,7 @@ impl Engine {
         }
         self.tell_progress(before.as_deref(), &run);
         if let Some(entry) = published.entry {
-            Arc::make_mut(&mut self.world.history).push(entry);
+            Arc::make_mut(&mut self.world.history).push(*entry);
             self.world.runs.remove(key);
             self.seats.remove(key);
             if matches!(run.finish(), Some(Finish::Withdrawn { .. }))

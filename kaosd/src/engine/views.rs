@@ -125,6 +125,8 @@ impl<'a> Viewer<'a> {
         if let Some(entry) = last {
             (view.attempts, view.cost_usd) = (entry.attempts, entry.cost_usd());
             (view.started, view.finished) = (Some(Time(entry.started)), Some(Time(entry.finished)));
+            view.agent = view.agent.take().or_else(|| entry.agent.clone());
+            view.model = entry.model.clone().or(view.model.take());
         }
         let recorded = last.and_then(|entry| entry.reason.clone());
         let next = |verb| command(world, verb, &task.key);

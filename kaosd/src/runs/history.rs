@@ -28,6 +28,9 @@ pub struct Entry {
     pub purpose: Purpose,
     pub state: TaskState,
     pub attempts: u32,
+    /// With `model`, who took the last turn.
+    pub agent: Option<String>,
+    pub model: Option<String>,
     pub started: Timestamp,
     pub finished: Timestamp,
     pub commit: Option<CommitId>,
@@ -56,6 +59,7 @@ impl Entry {
     /// `None` while the run is not closed.
     pub fn of(run: &Run, unwritten: bool) -> Option<Self> {
         let Phase::Closed { at, .. } = run.phase else { return None };
+        let assignment = run.turns.last().map(|turn| &turn.assignment);
         Some(Self {
             run: run.id.clone(),
             task: run.task.clone(),
@@ -64,6 +68,8 @@ impl Entry {
             purpose: run.purpose,
             state: run.state(),
             attempts: run.attempts(),
+            agent: assignment.map(|it| it.agent.clone()),
+            model: assignment.and_then(|it| it.model.clone()),
             started: run.started,
             finished: at,
             commit: run.landed().map(|candidate| candidate.commit.clone()),

@@ -20,7 +20,7 @@ pub struct Published {
     /// The files of the checkout that were written or moved.
     pub files: Vec<PathBuf>,
     /// Present if the run is now in the history.
-    pub entry: Option<Entry>,
+    pub entry: Option<Box<Entry>>,
 }
 
 pub async fn publish(
@@ -46,7 +46,7 @@ pub async fn publish(
         disk::blocking(move || records.archive(&entry)).await?;
     }
     let files = files.into_iter().map(|file| settings.tasks_dir.join(file)).collect();
-    Ok(Published { status, files, entry })
+    Ok(Published { status, files, entry: entry.map(Box::new) })
 }
 
 /// Adds follow-ups to the backlog. One whose title is there already is not added twice.

@@ -58,6 +58,14 @@ fn run_cancel_retry_and_a_pause_with_its_cause() {
 }
 
 #[test]
+fn a_card_names_its_agent_and_model_after_the_run_has_ended() {
+    let project = Project::new().settings("agents.script.model = 'm1'").task("T01", "", "echo > a");
+    project.once().exits(0);
+    let _daemon = project.start(&[]);
+    Board::of(&project).get("/").has(">script · m1<");
+}
+
+#[test]
 fn long_columns_and_graphs_are_paged_and_filtered() {
     let project = Project::new();
     for number in 1..=160 {
