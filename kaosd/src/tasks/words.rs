@@ -51,14 +51,15 @@ pub enum Label {
 const LABELS: &[(Label, &str, &str)] = &[
     (Label::Id, "ID, task id, work package id, ticket id, issue id, story id", "ID, oznaka"),
     (Label::Title, "Title, name, task name", "Naslov, naziv"),
-    (Label::Status, "Status, task status, current status", "Status"),
+    (Label::Status, "Status, task status, current status", "Status, status zadatka"),
     (Label::State, "State, lane", "Stanje"),
     (Label::Own, "KAOS, kaos state", "KAOS"),
     (
         Label::Depends,
         "Depends on, depends, dependson, depend on, depends upon, dependent on, blocked by, \
-         blockedby, blocked on, waits for",
-        "Zavisi od, zavisi, blokiran od, blokirano od, blokiran sa, čeka na",
+         blockedby, blocked on, waits for, depends on task, depends on tasks, blocked by tasks",
+        "Zavisi od, zavisi, blokiran od, blokirano od, blokiran sa, čeka na, zavisi od zadatka, \
+         zavisi od zadataka",
     ),
     (
         Label::Dependencies,
@@ -67,7 +68,11 @@ const LABELS: &[(Label, &str, &str)] = &[
     ),
     (
         Label::Requires,
-        "Requires, prerequisites, prerequisite, prereqs, needs, after, blockers",
+        "Requires, prerequisites, prerequisite, prereqs, needs, after, blockers, predecessor, \
+         predecessors, prerequisite tasks, required tasks, upstream, upstream tasks, waiting on, \
+         upstream dependencies, hard dependencies, blocking dependencies, internal dependencies, \
+         dependencies & blockers, dependencies and blockers, dependencies & prerequisites, \
+         dependencies and prerequisites, prerequisites & dependencies",
         "Preduslovi, preduslov, posle, nakon",
     ),
     (
@@ -233,6 +238,17 @@ pub const ALL_ABOVE: Words = Words(
 );
 /// These join a status to its remark: `done on Monday`.
 pub const BEFORE_REMARK: Words = Words("on,in,at,by,since,as,via,with,for,until,od,u,dana,zbog");
+/// Beside the usual status words, these are a sign that a task is not to be run.
+pub const SET_ASIDE: Words = Words(
+    "finished,merged,recently completed,out of scope,gotovo,uradjeno,uradjen,zavrsen,zavrseni",
+);
+/// After these, a status word in a title is its subject: `Mark an order as DONE`.
+pub const BEFORE_SUBJECT: Words = Words("as,to,is,or,and,when,on,of,for,status,state,kao,u,i,ili");
+/// Fields that say yes, or give a date, once a task is finished.
+pub const FINISHED_FLAGS: Words = Words(
+    "passes,is done,done at,completed at,completed on,completed date,completion date,closed at,\
+     datum zavrsetka",
+);
 pub const TEMPLATE: Words = Words("template,task template,sablon,example,example task,primer");
 /// Files that hold no task.
 pub const NEVER_TASKS: Words = Words(

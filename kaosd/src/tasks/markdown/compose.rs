@@ -77,6 +77,7 @@ impl Draft<'_> {
         let line = format!("T1: {title}");
         let literal = Headline::of(&line).title() == title
             && depends::in_title(&title).is_none()
+            && super::signs::mark_in_title(&title).is_none()
             && !title.ends_with('#');
         if literal { title } else { format!("“{title}”") }
     }

@@ -54,7 +54,7 @@ pub fn in_title(title: &str) -> Option<&str> {
     if title.starts_with('“') && title.ends_with('”') {
         return None;
     }
-    title.match_indices(['(', '[', ',', ';', '—', '–', '-', '.']).take(200).find_map(
+    title.match_indices(['(', '[', ',', ';', '—', '–', '-', '.', '|', '`', ' ']).take(400).find_map(
         |(at, mark)| {
             let text = title.get(at + mark.len()..)?.trim_start_matches([' ', '*', '_']);
             if !text
@@ -68,7 +68,7 @@ pub fn in_title(title: &str) -> Option<&str> {
                 let value = up_to_closer(value.trim_start_matches([' ', ':', '*']));
                 let counts = match words::label(name).0 {
                     Label::Depends => matches!(mark, "(" | "[") || names_a_task(value),
-                    Label::Dependencies | Label::Requires => names_a_task(value),
+                    Label::Dependencies | Label::Requires => mark != " " && names_a_task(value),
                     _ => false,
                 };
                 counts.then_some(value)

@@ -89,6 +89,11 @@ impl<'a> Field<'a> {
         self.value.starts_with(|c: char| c.is_ascii_digit())
     }
 
+    /// Its value, or the rest of it, is on the lines below.
+    fn goes_on(&self) -> bool {
+        self.value.is_empty() || self.is_dependency() && self.value.ends_with(',')
+    }
+
     pub fn below(&self) -> Range<usize> {
         self.lines.start + 1..self.lines.end
     }
@@ -132,13 +137,17 @@ fn split_at_next_field(text: &str) -> (&str, Option<Labelled<'_>>) {
     let mut in_code = false;
     for (at, c) in text.char_indices().take(4096) {
         in_code ^= c == '`';
-        if in_code || !matches!(c, '·' | '•' | '|' | ';' | '*') {
+        if in_code || !matches!(c, '·' | '•' | '|' | ';' | '*' | ',') {
             continue;
         }
         let (value, rest) = text.split_at(at);
         let spaced = value.ends_with(char::is_whitespace);
         let next = if c == '*' { spaced.then_some(rest) } else { rest.strip_prefix(c) };
-        let known = |next: &Labelled| next.bold || words::label(next.name).0 != Label::Other;
+        let known = |next: &Labelled| match words::label(next.name).0 {
+            // Prose is full of commas, as in `Returns: id: 1, status: done`.
+            label if c == ',' => label == Label::Depends,
+            label => next.bold || label != Label::Other,
+        };
         if let Some(next) = next.and_then(labelled).filter(|next| next.colon && known(next)) {
             return (value.trim_end_matches([' ', ',', '—', '/']), Some(next));
         }
@@ -218,13 +227,26 @@ fn bare_row(text: &str) -> Option<Vec<&str>> {
     is_row.then(|| vec![name.trim(), value.trim()])
 }
 
+/// Of a heading such as `3. Dependencies`, which may also be a step that installs libraries.
+fn numbered_label(name: &str) -> Label {
+    match words::label(name.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.')).0 {
+        Label::Status => Label::Status,
+        Label::Depends | Label::Dependencies | Label::Requires => Label::Requires,
+        _ => Label::Other,
+    }
+}
+
 fn on_line<'a>(page: &Page<'a>, at: usize, found: &mut Vec<Field<'a>>) {
     let line = page.line(at);
     match line.kind {
         Kind::Heading(_) => {
             let title = line.title();
             let (name, value) = title.split_once(':').unwrap_or(title.split_at(title.len()));
-            found.push(Field::new(name, value, at, Form::Heading));
+            let mut field = Field::new(name, value, at, Form::Heading);
+            if field.label == Label::Other {
+                field.label = numbered_label(name);
+            }
+            found.push(field);
         }
         Kind::Text => match cells(line.text).or_else(|| bare_row(line.text)) {
             Some(row) => on_table_row(page, &row, at, found),
@@ -268,7 +290,7 @@ pub fn scan<'a>(page: &Page<'a>, lines: Range<usize>, listed: bool) -> Vec<Field
             if field.is_block() {
                 field.lines.end = block_end_of(page, field, lines.end);
                 block_end = block_end.max(field.lines.end);
-            } else if field.value.is_empty() && takes_lines(field) {
+            } else if field.goes_on() && takes_lines(field) {
                 field.lines.end = value_end_of(page, field, lines.end);
                 value_end = field.lines.end;
             } else if field.value.is_empty()

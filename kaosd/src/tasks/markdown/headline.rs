@@ -79,6 +79,9 @@ impl<'a> Headline<'a> {
                 rest
             } else if let Some(rest) = self.skip_tag(text, after_id) {
                 rest
+            } else if let Some((mark, rest)) = opening(text).filter(|_| !after_id) {
+                self.marks.push(mark);
+                rest
             } else if let Some(rest) = skip_separator(text, after_id) {
                 rest
             } else {
@@ -125,6 +128,13 @@ impl<'a> Headline<'a> {
 
 fn starts_with_id(text: &str) -> bool {
     ids::leading(text.trim_start()).is_some_and(|found| found.sure)
+}
+
+/// The word of `DONE: T01`, and what follows it.
+fn opening(text: &str) -> Option<(&str, &str)> {
+    let (word, rest) = span(text, |c| c.is_uppercase() || c == ' ');
+    let rest = rest.strip_prefix([':', '-', '–', '—'])?;
+    (starts_with_id(rest) && is_status_tag(word)).then_some((word.trim_end(), rest))
 }
 
 fn after_link(rest: &str) -> &str {

@@ -216,7 +216,7 @@ impl<'a> Document<'a> {
                 Label::Dependencies => {
                     field.trust > Trust::Stray || field.form == Form::Bold || names_a_task()
                 }
-                _ => names_a_task(),
+                _ => names_a_task() || field.trust == Trust::Firm && is_number_list(field.value),
             };
             if counts {
                 declared = true;
@@ -224,6 +224,8 @@ impl<'a> Document<'a> {
             }
         }
         values.extend(depends::in_title(section.headline.title).map(|value| (own_line, value)));
+        let wrapped = self.wrapped_title(section);
+        values.extend(wrapped.filter_map(|(at, text)| Some((at, depends::in_title(text)?))));
         if !declared {
             let columns = self.indexed(section).iter().filter(|field| field.is_dependency());
             values.extend(columns.map(|field| (field.lines.start, field.value)));
@@ -235,6 +237,24 @@ impl<'a> Document<'a> {
         }
         (declared || !values.is_empty()).then(|| needs.into())
     }
+
+    /// The lines that a checklist item's first line runs on to.
+    fn wrapped_title(&self, section: &Section<'a>) -> impl Iterator<Item = (usize, &'a str)> {
+        let fields = section.fields.iter().filter(|field| field.label != Label::Other);
+        let end = match section.check_box {
+            Some(_) => fields.map(|field| field.lines.start).min().unwrap_or(section.lines.end),
+            None => 0,
+        };
+        self.page
+            .lines(section.lines.start + 1..end)
+            .take_while(|(_, line)| line.kind == Kind::Text && bullet(line.text).is_none())
+            .map(|(at, line)| (at, line.text))
+    }
+}
+
+/// `4, 6` or `#4`.
+fn is_number_list(value: &str) -> bool {
+    value.contains(char::is_numeric) && value.chars().all(|c| c.is_numeric() || "#,. ".contains(c))
 }
 
 /// A rule that protects the user counts even far down, if it is in bold.

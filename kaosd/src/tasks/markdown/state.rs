@@ -148,6 +148,9 @@ impl<'a> Document<'a> {
                 doubt = self.sign_of_status(section);
             }
         }
+        if let [only @ Source { origin: Origin::Box, state: Some(Pending), .. }] = sources[..] {
+            doubt = self.sign_beside_box(section).map(|(line, text)| disagree(&text, line, &only));
+        }
         if let Some(own) =
             section.fields.iter().find(|field| field.is_own()).filter(|_| !self.moves())
         {
@@ -195,6 +198,17 @@ fn unknown(value: &str, line: usize) -> Fault {
     Fault { line, message, hint: t!("tasks-unknown-status-hint") }
 }
 
+fn disagree(text: &str, line: usize, first: &Source) -> Fault {
+    let (status, other) = (printable(text, 60), printable(first.text, 60));
+    let message = t!(
+        "tasks-two-statuses",
+        status = status,
+        other = other,
+        line = (first.line + 1).to_string()
+    );
+    Fault { line, message, hint: t!("tasks-two-statuses-hint") }
+}
+
 fn weigh(sources: &[Source]) -> Result<Option<TaskState>, Fault> {
     let Some(first) = sources.first() else { return Ok(None) };
     let mut state = first.state.ok_or_else(|| unknown(first.text, first.line))?;
@@ -222,14 +236,7 @@ fn weigh(sources: &[Source]) -> Result<Option<TaskState>, Fault> {
             (_, said) => state != Pending || said.is_none_or(|said| said == Pending),
         };
         if !agrees {
-            let (status, other) = (printable(source.text, 60), printable(first.text, 60));
-            let message = t!(
-                "tasks-two-statuses",
-                status = status,
-                other = other,
-                line = (first.line + 1).to_string()
-            );
-            return Err(Fault { line: source.line, message, hint: t!("tasks-two-statuses-hint") });
+            return Err(disagree(source.text, source.line, first));
         }
     }
     Ok(Some(state))

@@ -7,6 +7,7 @@ use crate::tasks::markdown::Section;
 use crate::tasks::markdown::fields::{self, Field, Form};
 use crate::tasks::markdown::headline::Headline;
 use crate::tasks::markdown::page::{Kind, Page, bullet, indent};
+use crate::tasks::markdown::signs::{self, Above};
 use crate::tasks::place::Place;
 use crate::tasks::words::{self, Label};
 use crate::tasks::{ids, limit};
@@ -18,10 +19,12 @@ pub fn sections<'a>(page: &Page<'a>) -> Vec<Section<'a>> {
     let mut group = 0;
     // Under such a heading, `- [ ] Task 1 is complete` names a task and is none.
     let mut dependencies = false;
+    let mut above = None;
     for (at, line) in page.lines(0..page.len()) {
         if line.level().is_some() {
             group += 1;
             open.clear();
+            above = signs::is_idle_column(line.title()).then_some(Above::Finished(at));
             dependencies =
                 matches!(words::label(line.title()).0, Label::Depends | Label::Dependencies);
         }
@@ -54,6 +57,7 @@ pub fn sections<'a>(page: &Page<'a>) -> Vec<Section<'a>> {
             check_box,
             parent,
             group,
+            above,
             ..Section::default()
         });
     }

@@ -11,7 +11,7 @@ use crate::tasks::ids;
 use crate::tasks::markdown::fields::{self, Field, Form, Trust};
 use crate::tasks::markdown::headline::Headline;
 use crate::tasks::markdown::page::{Kind, Page, cells};
-use crate::tasks::markdown::{Document, Fault, Section, depends, status};
+use crate::tasks::markdown::{Document, Fault, Section, depends, signs, status};
 use crate::tasks::task::{Layout, Target, printable};
 use crate::tasks::words::{self, Label};
 
@@ -158,13 +158,15 @@ pub fn index<'a>(page: &Page<'a>) -> Index<'a> {
         let named = cells.clone().find(|(_, (label, _))| *label == Label::Id).or(cells.next());
         let Some(found) = named.and_then(|(cell, _)| Headline::of(cell).found) else { continue };
         for (&value, &(label, name)) in row.iter().zip(&columns) {
-            if matches!(
-                label,
-                Label::Status | Label::Depends | Label::Dependencies | Label::Priority
-            ) {
-                let field = Field::new(name, value, at, Form::Column);
-                add_to_index(&mut index, found.id, field);
-            }
+            let label = match label {
+                Label::Status | Label::Depends | Label::Dependencies | Label::Priority => label,
+                Label::State if status::read(value).is_some() => Label::Status,
+                Label::Requires if depends::names_a_task(value) => label,
+                _ if signs::is_raised_flag(name, value) => Label::Finished,
+                _ => continue,
+            };
+            let field = Field { label, ..Field::new(name, value, at, Form::Column) };
+            add_to_index(&mut index, found.id, field);
         }
     }
     index

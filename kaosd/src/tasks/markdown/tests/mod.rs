@@ -1,4 +1,5 @@
 mod found;
+mod habits;
 mod laws;
 mod properties;
 mod reading;

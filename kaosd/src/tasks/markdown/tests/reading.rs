@@ -17,7 +17,7 @@ fn read(path: &str, text: &str) -> String {
 }
 
 #[track_caller]
-fn check(cases: &[(&str, &str, &str)]) {
+pub(super) fn check(cases: &[(&str, &str, &str)]) {
     let differs = |(path, text, expected): &(&str, &str, &str)| {
         let found = read(path, text);
         (found != *expected)
