@@ -5,7 +5,7 @@ use proto::{Result, t};
 
 use super::history::{History, unreadable};
 use super::site::Site;
-use super::sort::{Sorted, Sorter};
+use super::sort::{Differing, Sorted, Sorter};
 use crate::agents::Secrets;
 use crate::workspace::commits::to_text;
 use crate::workspace::git::{both, some_of};
@@ -36,10 +36,13 @@ pub(super) fn capture(site: &Site, request: Request) -> Result<Captured> {
     let (core, Request { base, earlier, message, save_as, secrets }) = (site.core, request);
     let base_tree = core.tree(&base)?;
     let handover = site.handover(&base)?;
-    let history = History::read(site, &handover, &base);
+    let (history, seen) =
+        both(|| History::read(site, &handover, &base), || Differing::quickly(site, &handover.tree));
     let sorter = Sorter::new(site, &base_tree, handover, &history)?;
-    let sorted = sorter.sort()?;
-    let tree = sorted.work.write_tree(&site.git)?;
+    let import = || history.import(site, |path| sorter.is_private(path)).unwrap_or_else(unreadable);
+    let sorted = sorter.sort(seen)?;
+    let (tree, tips) = both(|| sorted.work.write_tree(&site.git), import);
+    let tree = tree?;
 
     let earlier = earlier.map(|work| core.objects.commit(&work.commit)).transpose()?;
     let earlier_body = earlier.as_ref().map_or("", |commit| message::body(&commit.message));
@@ -49,7 +52,6 @@ pub(super) fn capture(site: &Site, request: Request) -> Result<Captured> {
     let save = || -> Result<_> {
         let commit = (tree != base_tree).then(|| git.commit(&tree, [&base], &text)).transpose()?;
         let mut saved = commit.clone().unwrap_or_else(|| base.clone());
-        let tips = history.import(site, |path| sorter.is_private(path)).unwrap_or_else(unreadable);
         if !sorted.aside.is_empty() || !tips.is_empty() {
             let mut everything = tree.clone();
             if !sorted.aside.is_empty() {

@@ -15,7 +15,7 @@ use walkdir::WalkDir;
 use super::private_git::{self, BRANCH};
 use super::site::{Handover, Site};
 use crate::workspace::diff::{self, Delta};
-use crate::workspace::git::{Git, records};
+use crate::workspace::git::{Git, both, records};
 use crate::workspace::{CommitId, TreeId};
 
 /// Past this many, commits are not saved one by one. The files still are.
@@ -53,9 +53,11 @@ impl History {
         if !folder.symlink_metadata().is_ok_and(|found| found.is_dir()) {
             return Self::default();
         }
-        let mut history =
-            Self::of_commits(site, &folder, &[&handover.head, base]).unwrap_or_else(unreadable);
-        for change in staged(site, &folder, &handover.tree).unwrap_or_else(unreadable) {
+        let (mut history, staged) = both(
+            || Self::of_commits(site, &folder, &[&handover.head, base]).unwrap_or_else(unreadable),
+            || staged(site, &folder, &handover.tree).unwrap_or_else(unreadable),
+        );
+        for change in staged {
             let touch = history.touched.entry(change.path).or_insert(Touch::Staged);
             match (change.new, *touch) {
                 (None, _) => *touch = Touch::Removed,

@@ -83,9 +83,10 @@ impl<'a> Sorter<'a> {
         Ok(Self { site, history, base, given, given_tree: handover.tree, copied })
     }
 
-    pub fn sort(&self) -> Result<Sorted> {
+    /// `seen` is what [`Differing::quickly`] gave.
+    pub fn sort(&self, seen: Option<Differing>) -> Result<Sorted> {
         let (mut sorted, mut binaries) = (Sorted::default(), Vec::new());
-        let Differing { changed, new } = self.differing()?;
+        let Differing { changed, new } = self.differing(seen)?;
         let added = self.touched(|touch| touch != Touch::Removed);
         for path in BTreeSet::from_iter(changed.iter().chain(&new).chain(added)) {
             if self.is_private(path) {
@@ -144,11 +145,16 @@ impl<'a> Sorter<'a> {
         self.history.touched.iter().filter(move |(_, touch)| wanted(**touch)).map(|(path, _)| path)
     }
 
-    fn differing(&self) -> Result<Differing> {
+    fn differing(&self, seen: Option<Differing>) -> Result<Differing> {
         let Site { git, index, rules, .. } = self.site;
         // A file that the agent stopped tracking is listed as new, unless it is now ignored.
         let removed = self.touched(|touch| touch == Touch::Removed);
         let removed: Vec<_> = removed.filter(|path| !rules.is_under_tasks(path)).cloned().collect();
+        // Those that are gone as files too were seen as deleted.
+        let are_gone = removed.iter().all(|path| self.look(path).is_none());
+        if let Some(seen) = seen.filter(|_| are_gone) {
+            return Ok(seen);
+        }
         let list = || git.unstage(&removed).and_then(|()| Differing::at(self.site, &self.given));
         if let Some(Ok(found)) = index.exists().then(list) {
             return Ok(found);
@@ -265,7 +271,7 @@ impl<'a> Sorter<'a> {
     }
 }
 
-struct Differing {
+pub(super) struct Differing {
     /// In the index, and modified or gone.
     changed: BTreeSet<PathBuf>,
     /// Not in the index, and not ignored. A repository is listed as its folder.
@@ -273,6 +279,11 @@ struct Differing {
 }
 
 impl Differing {
+    /// Without regard to what the agent did with git, so that it can be read at the same time.
+    pub fn quickly(site: &Site, given: &TreeId) -> Option<Self> {
+        Self::at(site, &*site.core.listing(given).ok().filter(|_| site.index.exists())?).ok()
+    }
+
     fn at(site: &Site, tracked: &Listing) -> Result<Self> {
         let list = || {
             // Spares git the walk through caches that the project does not ignore.
