@@ -100,7 +100,7 @@ class Sloop:
     def requeue(self) -> bool:
         """Now and then Sloop leaves a ticket ready with nothing to start it. Gives whether it had."""
         tickets = json.loads(self.yard.run("sloop", "--json", "show", "-100"))["data"]["recent"]
-        return any([self.yard.succeeds("sloop", "run", it["id"]) for it in tickets if it["state"] == "ready"])
+        return sum(self.yard.succeeds("sloop", "run", it["id"]) for it in tickets if it["state"] == "ready") > 0
 
 
 class Pueue:
