@@ -77,6 +77,15 @@ fn spell_for(kind: AgentKind, model: &str) -> Option<String> {
     }
 }
 
+/// Whether the settings let an API key or a gateway's token reach Claude Code, which prefers
+/// either to a login.
+pub fn may_get_a_key(agent: &crate::config::Agent) -> bool {
+    let [key, _, gateway] = super::claude::CREDENTIALS;
+    let is_passed =
+        |name| agent.pass_env.iter().any(|pattern| proto::variables::fits(pattern, name));
+    is_passed(key) || is_passed(gateway)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

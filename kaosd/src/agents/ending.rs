@@ -6,8 +6,8 @@ use proto::t;
 use super::launch::Record;
 use super::stream::{Cause, Heard, Trouble};
 use super::turn::Purpose;
-use super::{Ending, claude, codex, secrets};
-use crate::config::AgentKind;
+use super::{Ending, claude, codex};
+use crate::config::{AgentKind, secrets};
 use crate::supervise::Ending as Exit;
 
 /// The ending before the agent's own word is heard. `complaint` is the end of standard error.

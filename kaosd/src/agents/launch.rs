@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::desk::Desk;
 use super::turn::{Purpose, Turn};
-use super::{Assignment, Conversation, allow, claude, codex, prompt, secrets};
-use crate::config::{Agent, AgentKind, Settings};
+use super::{Assignment, Conversation, allow, claude, codex, prompt};
+use crate::config::{Agent, AgentKind, Settings, secrets};
 use crate::disk;
 use crate::supervise::{Job, Process, Supervisor};
 

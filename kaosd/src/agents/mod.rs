@@ -19,17 +19,15 @@ mod prompt;
 #[cfg(test)]
 mod recordings;
 mod saved;
-mod secrets;
 mod stream;
 mod transcript;
 mod turn;
 mod word;
 
 pub use account::{Account, Conversation, Ending, Quota, TaskCopy};
-pub use assign::{Assignment, assign};
+pub use assign::{Assignment, assign, may_get_a_key};
 pub use conclude::conclude;
 pub use launch::start;
 pub use probe::probe;
-pub use secrets::{Secrets, may_get_a_key};
 pub use transcript::Transcript;
 pub use turn::{Brief, Purpose, Turn};

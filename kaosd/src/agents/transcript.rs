@@ -5,8 +5,8 @@ use proto::t;
 use serde_json::Value;
 
 use super::stream::{self, Lines, Step};
-use super::{Secrets, claude, codex};
-use crate::config::AgentKind;
+use super::{claude, codex};
+use crate::config::{AgentKind, Secrets};
 use crate::text::plain;
 
 /// How much is shown of a tool's call, and of what it printed.

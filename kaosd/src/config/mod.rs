@@ -2,6 +2,7 @@
 //! flags.
 
 mod load;
+pub mod secrets;
 mod values;
 
 use std::collections::BTreeMap;
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 pub use load::{Loaded, Override, Source};
 use proto::text::Language;
+pub use secrets::Secrets;
 use serde::Deserialize;
 pub use values::{Globs, Hours, Memory, Share, Size, Span, Usd};
 

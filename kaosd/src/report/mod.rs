@@ -8,8 +8,7 @@ use std::path::Path;
 
 use proto::{Error, Result, TaskState, t};
 
-use crate::agents::Secrets;
-use crate::config::Settings;
+use crate::config::{Secrets, Settings};
 use crate::disk;
 use crate::runs::{Phase, Purpose, Run};
 use crate::workspace::Repo;

@@ -41,7 +41,6 @@ use plan::{Caps, Plan, Started, Timing};
 pub use process::Process;
 use procs::Mark;
 use proto::paths::Paths;
-pub use proto::variables::fits;
 use proto::{Containment, Error, Result, t};
 pub use sandbox::{RefusedWrite, refused_write};
 use tokio::io::AsyncReadExt;

@@ -15,6 +15,7 @@ use super::run::{Order, Run};
 use super::tree::join;
 use super::{Acceptance, Evidence, Failure, Guarded, Pass, Stop, Trial, Verdict, Verifier};
 use super::{detect, shell};
+use crate::config::Secrets;
 use crate::text::listed;
 
 /// One trial under way.
@@ -122,6 +123,7 @@ impl<'a> Case<'a> {
         if !trial.approved && !protected.is_empty() {
             evidence.findings.push(t!("verify-protected", files = listed(&protected)));
         }
+        evidence.findings.extend(self.leak().await?);
         if !evidence.findings.is_empty() {
             let findings = evidence.findings.clone();
             return Ok(Verdict::Guarded(Guarded { findings, evidence }));
@@ -140,6 +142,19 @@ impl<'a> Case<'a> {
             && evidence.acceptance != Some(Acceptance::FailedBefore)
             && baseline.is_none_or(|base| base.passed());
         Ok(Verdict::Passed(Pass::new(trial.candidate.clone(), evidence)))
+    }
+
+    /// The finding, if the work holds a key that an agent was given.
+    async fn leak(&self) -> Result<Option<String>> {
+        let Trial { settings, candidate, approved, .. } = self.trial;
+        let Some(keys) = Secrets::keys(settings).filter(|_| !approved) else { return Ok(None) };
+        let has_a_key = move |line: &[u8]| keys.are_in(&String::from_utf8_lossy(line));
+        let files = self
+            .verifier
+            .repo
+            .files_that_gain(&candidate.parent, &candidate.commit, has_a_key)
+            .await?;
+        Ok((!files.is_empty()).then(|| t!("verify-leak", files = listed(&files))))
     }
 
     async fn baseline(&self) -> Result<Arc<Baseline>, Stop> {

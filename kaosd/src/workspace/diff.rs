@@ -68,16 +68,26 @@ impl Repo {
 
     /// The files that have conflict markers in `to` which they did not have in `from`.
     pub async fn conflict_markers(&self, from: &CommitId, to: &CommitId) -> Result<Vec<String>> {
+        self.files_that_gain(from, to, is_marker).await
+    }
+
+    /// The text files that have such lines in `to` which they did not have in `from`.
+    pub async fn files_that_gain(
+        &self,
+        from: &CommitId,
+        to: &CommitId,
+        is_such: impl Fn(&[u8]) -> bool + Send + 'static,
+    ) -> Result<Vec<String>> {
         let (from, to) = (from.clone(), to.clone());
         self.job(move |core| {
             let deltas = core.deltas(&from, &to)?;
             let mut files = Vec::new();
             for delta in deltas.iter() {
-                let markers = core.markers_in(delta.new.as_ref())?;
+                let lines = core.count_lines(delta.new.as_ref(), &is_such)?;
                 let moved = || deltas.iter().any(|other| other.old == delta.new);
-                if !markers.is_empty() && !moved() {
-                    let before = core.markers_in(delta.old.as_ref())?;
-                    if markers.iter().any(|(line, count)| before.get(line) < Some(count)) {
+                if !lines.is_empty() && !moved() {
+                    let before = core.count_lines(delta.old.as_ref(), &is_such)?;
+                    if lines.iter().any(|(line, count)| before.get(line) < Some(count)) {
                         files.push(delta.path.to_string_lossy().into_owned());
                     }
                 }
@@ -100,19 +110,23 @@ impl Core {
         })
     }
 
-    /// How often each marker line occurs in a text file.
-    fn markers_in(&self, entry: Option<&Entry>) -> Result<HashMap<Vec<u8>, usize>> {
-        let mut markers = HashMap::new();
+    /// How often each such line occurs in a text file.
+    fn count_lines(
+        &self,
+        entry: Option<&Entry>,
+        is_such: impl Fn(&[u8]) -> bool,
+    ) -> Result<HashMap<Vec<u8>, usize>> {
+        let mut counts = HashMap::new();
         if let Some(entry) = entry.filter(|entry| entry.kind() == Kind::File)
             && self.objects.header(&entry.id)?.is_some_and(|header| header.size <= LARGEST)
             && let contents = self.objects.contents(&entry.id)?
             && !is_binary(&contents)
         {
-            for line in contents.split(|&byte| byte == b'\n').filter(|line| is_marker(line)) {
-                *markers.entry(line.trim_ascii_end().to_vec()).or_default() += 1;
+            for line in contents.split(|&byte| byte == b'\n').filter(|line| is_such(line)) {
+                *counts.entry(line.trim_ascii_end().to_vec()).or_default() += 1;
             }
         }
-        Ok(markers)
+        Ok(counts)
     }
 }
 

@@ -23,6 +23,7 @@ verify-old-tests-fail = the old tests no longer hold: with the base's version of
 verify-failure-hidden = a check exits with 0 although these tests fail in it: { $tests }
 verify-accept-hollow = the Accept command passes without running a test: those that it asks for are missing or skipped
 verify-the-check = the check { $check }
+verify-leak = the value of a key from pass_env is written in { $files }
 verify-protected = a protected path changed, which needs a person's approval: { $files }
 verify-none-vanished = No test vanished
 verify-renamed = Renamed tests pass in their old form too: { $tests }

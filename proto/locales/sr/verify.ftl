@@ -24,6 +24,7 @@ verify-old-tests-fail = stari testovi više ne prolaze: kada se { $files } uzme 
 verify-failure-hidden = provera se završava statusom 0 iako u njoj padaju ovi testovi: { $tests }
 verify-accept-hollow = komanda iz polja Provera prolazi, a ne izvršava nijedan test: oni koje traži nedostaju ili se preskaču
 verify-the-check = provera { $check }
+verify-leak = vrednost ključa iz pass_env upisana je u { $files }
 verify-protected = izmenjena je zaštićena putanja, što traži odobrenje čoveka: { $files }
 verify-none-vanished = Nijedan test nije nestao
 verify-renamed = Preimenovani testovi prolaze i u starom obliku: { $tests }

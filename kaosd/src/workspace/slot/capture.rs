@@ -6,7 +6,7 @@ use proto::{Result, t};
 use super::history::{History, unreadable};
 use super::site::Site;
 use super::sort::{Differing, Sorted, Sorter};
-use crate::agents::Secrets;
+use crate::config::Secrets;
 use crate::workspace::commits::to_text;
 use crate::workspace::git::{both, some_of};
 use crate::workspace::refs::Transaction;

@@ -27,8 +27,7 @@ use super::commits::to_text;
 use super::memo::lock;
 use super::refs::run_refs;
 use super::{CommitId, Message, Repo, Work};
-use crate::agents::Secrets;
-use crate::config::Settings;
+use crate::config::{Secrets, Settings};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SlotId(u32);

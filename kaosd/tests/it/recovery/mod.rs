@@ -2,6 +2,7 @@
 
 mod bounds;
 mod crashes;
+mod format_1;
 mod full_disk;
 mod restarts;
 mod systemd;

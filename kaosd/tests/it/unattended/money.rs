@@ -83,14 +83,16 @@ fn a_secret_reaches_only_the_agent_that_names_it_and_no_text_that_people_keep() 
         )
         .task("T04", "", r#"echo "fatal: $SERVICE_KEY" >&2; exit 1"#)
         .task("T05", CLAUDE, r#"echo "${SERVICE_KEY:-none}" > seen.txt"#)
-        .task("T06", "", r#"touch b; git add b; git commit -qm "Try $SERVICE_KEY""#);
+        .task("T06", "", r#"touch b; git add b; git commit -qm "Try $SERVICE_KEY""#)
+        .task("T07", "", r#"echo "key = $SERVICE_KEY" > settings.ini"#);
     project.env.insert("SERVICE_KEY".into(), SECRET.into());
     let log = project.once().exits(1).stderr;
 
     assert_eq!(project.read("seen.txt"), "none\n");
     assert_holds(&project.report("T01"), &["error: ***"]);
+    assert_holds(&project.report("T07"), &["Waits for review", "is written in `settings.ini`"]);
     assert_holds(&project.read("TASKS/T03.md"), &["I used ***"]);
-    let kept = project.sh("find TASKS -type f -exec cat {} +; git log main");
+    let kept = project.sh("find TASKS -type f -exec cat {} +; git log --patch main");
     for text in [kept, log, project.marks("notified").concat()] {
         assert!(!text.contains("hidden"), "{text}");
     }

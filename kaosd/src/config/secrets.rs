@@ -2,7 +2,9 @@
 
 use std::cmp::Reverse;
 
-use crate::config::{Agent, Settings};
+use super::Settings;
+
+const SHORTEST_KEY: usize = 16;
 
 /// Longest first, so that a value which holds another is masked whole.
 #[derive(Clone, Default)]
@@ -13,17 +15,15 @@ impl Secrets {
         Self::named(&passed_by_any(settings))
     }
 
-    pub(super) fn named(names: &[String]) -> Self {
+    pub fn named(names: &[String]) -> Self {
         Self::new(names.iter().filter_map(|name| Some((name.as_str(), std::env::var(name).ok()?))))
     }
 
-    pub(super) fn new<'a>(variables: impl IntoIterator<Item = (&'a str, String)>) -> Self {
+    pub fn new<'a>(variables: impl IntoIterator<Item = (&'a str, String)>) -> Self {
         let mut values = Vec::new();
         for (name, value) in variables {
             // Masking a switch such as `1` or `true` would only garble the text.
-            let name = name.to_uppercase();
-            let sounds_secret = ["KEY", "TOKEN", "SECRET", "PASS"].iter().any(|w| name.contains(w));
-            let shortest = if sounds_secret { 4 } else { 8 };
+            let shortest = if sounds_secret(name) { 4 } else { 8 };
             // Line by line, since a key in PEM form may be quoted with other line ends, or in part.
             let lines = value.lines().map(str::trim).filter(|line| line.len() >= shortest);
             values.extend(lines.map(String::from));
@@ -32,29 +32,37 @@ impl Secrets {
         Self(values)
     }
 
+    /// Only those that no honest file would hold by chance; `None` if there are none.
+    pub fn keys(settings: &Settings) -> Option<Self> {
+        let mut names = passed_by_any(settings);
+        names.retain(|name| sounds_secret(name));
+        let Self(mut values) = Self::named(&names);
+        values.retain(|value| value.len() >= SHORTEST_KEY && !value.starts_with("-----"));
+        (!values.is_empty()).then_some(Self(values))
+    }
+
+    pub fn are_in(&self, text: &str) -> bool {
+        self.0.iter().any(|value| text.contains(value))
+    }
+
     pub fn mask(&self, text: &str) -> String {
         self.0.iter().fold(text.to_owned(), |text, value| text.replace(value, "***"))
     }
 }
 
-/// Whether the settings let an API key or a gateway's token reach Claude Code, which prefers
-/// either to a login.
-pub fn may_get_a_key(agent: &Agent) -> bool {
-    let [key, _, gateway] = super::claude::CREDENTIALS;
-    let is_passed =
-        |name| agent.pass_env.iter().any(|pattern| crate::supervise::fits(pattern, name));
-    is_passed(key) || is_passed(gateway)
+fn sounds_secret(name: &str) -> bool {
+    ["KEY", "TOKEN", "SECRET", "PASS"].iter().any(|word| name.to_uppercase().contains(word))
 }
 
-pub(super) fn passed_by_any(settings: &Settings) -> Vec<String> {
+pub fn passed_by_any(settings: &Settings) -> Vec<String> {
     settings.agents.values().flat_map(|agent| set_variables(&agent.pass_env)).collect()
 }
 
 /// The names of the daemon's variables that `pass_env` selects.
-pub(super) fn set_variables(pass_env: &[String]) -> Vec<String> {
+pub fn set_variables(pass_env: &[String]) -> Vec<String> {
     (std::env::vars_os().filter(|(_, value)| !value.is_empty()))
         .filter_map(|(name, _)| name.into_string().ok())
-        .filter(|name| pass_env.iter().any(|pattern| crate::supervise::fits(pattern, name)))
+        .filter(|name| pass_env.iter().any(|pattern| proto::variables::fits(pattern, name)))
         .collect()
 }
 
