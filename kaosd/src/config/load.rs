@@ -84,12 +84,20 @@ impl Source {
 fn parse(text: &str) -> Result<Settings> {
     let mut settings: Settings = toml::from_str(text).map_err(|cause| {
         let line = line_at(text, cause.span().map_or(0, |span| span.start));
-        located(line, &unknown_key(cause.message()).unwrap_or_else(|| cause.message().to_owned()))
+        located(line, &unknown_key(cause.message()).unwrap_or_else(|| plainly(cause.message())))
     })?;
     complete_agents(&mut settings);
     match first_fault(&settings) {
         Some((keys, message)) => Err(located(line_of(text, &keys), &message)),
         None => Ok(settings),
+    }
+}
+
+/// Takes the names of Rust's types out of serde's message.
+fn plainly(message: &str) -> String {
+    match message.split_once("a nonzero u") {
+        Some((start, _)) => format!("{start}a whole number above 0"),
+        None => message.to_owned(),
     }
 }
 

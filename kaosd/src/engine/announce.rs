@@ -122,7 +122,8 @@ impl Engine {
             run,
             kind,
             message,
-            report::next_command(run, &self.world.reference(&run.task)),
+            report::next_command(run, &self.world.reference(&run.task))
+                .filter(|_| self.world.tasks.get(&run.task).is_some()),
         );
     }
 

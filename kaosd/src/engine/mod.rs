@@ -9,6 +9,7 @@ mod announce;
 mod chores;
 mod columns;
 mod commands;
+mod control;
 mod digest;
 mod doctor;
 mod events;

@@ -77,6 +77,7 @@ impl Server {
                     let server = self.clone();
                     connections.spawn(async move {
                         server.converse(stream).await;
+                        crate::heap::give_back();
                         drop(place);
                     });
                 }

@@ -114,15 +114,5 @@ async fn converse(stream: TcpStream, router: Router, closing: CancellationToken)
         connection.as_mut().graceful_shutdown();
         _ = connection.await;
     }
-    give_back_memory();
-}
-
-/// The graph of a large project takes megabytes for a moment, which glibc would keep for good.
-fn give_back_memory() {
-    #[cfg(target_env = "gnu")]
-    #[allow(unsafe_code)]
-    // SAFETY: it takes no pointer, and may be called from any thread at any time.
-    unsafe {
-        nix::libc::malloc_trim(0);
-    }
+    crate::heap::give_back();
 }

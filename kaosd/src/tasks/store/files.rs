@@ -189,17 +189,11 @@ impl Files {
         self.files.insert(shared.unwrap_or_else(|| path.into()), new);
     }
 
-    /// Reading and linking use several times the memory that their result does, and glibc keeps
-    /// what is freed unless it is asked.
+    /// Reading and linking use several times the memory that their result does.
     pub fn give_back_memory(&mut self) {
         if self.churn > LARGE_CHURN {
             self.churn = 0;
-            #[cfg(target_env = "gnu")]
-            #[allow(unsafe_code)]
-            // SAFETY: it takes no pointer, and any thread may call it at any time.
-            unsafe {
-                nix::libc::malloc_trim(0);
-            }
+            crate::heap::give_back();
         }
     }
 
