@@ -193,10 +193,21 @@ fn bare_dependency(text: &str) -> Option<(&str, &str)> {
     (words::label(name).0 == Label::Depends).then_some((name, rest))
 }
 
+/// Whether the line is a header of labels, over one row of their values.
+fn heads_fields(page: &Page, at: usize) -> bool {
+    let known = |cell: &&str| words::label(cell).0 != Label::Other;
+    page.line(at + 1).is_table_rule()
+        && cells(page.line(at + 3).text).is_none()
+        && cells(page.line(at).text).is_some_and(|row| row.into_iter().filter(known).count() > 1)
+}
+
 fn on_table_row<'a>(page: &Page<'a>, row: &[&'a str], at: usize, found: &mut Vec<Field<'a>>) {
     let known = |cell: &&str| words::label(cell).0 != Label::Other;
     let header = page.line(at + 1).is_table_rule();
-    let only_row = header && cells(page.line(at + 3).text).is_none();
+    // Such a row is read with its header. `Završeno` in its first cell is a value and no label.
+    if at >= 2 && heads_fields(page, at - 2) {
+        return;
+    }
     let is_pair = |name: &&str, value: &&str, notes: &[&str]| match notes {
         [] if header => {
             name.starts_with("**") && !value.starts_with("**")
@@ -207,7 +218,7 @@ fn on_table_row<'a>(page: &Page<'a>, row: &[&'a str], at: usize, found: &mut Vec
         _ => false,
     };
     match (row, cells(page.line(at + 2).text)) {
-        (_, Some(values)) if only_row && row.iter().filter(|cell| known(cell)).count() > 1 => {
+        (_, Some(values)) if heads_fields(page, at) => {
             let columns = row.iter().zip(values);
             found
                 .extend(columns.map(|(name, value)| Field::new(name, value, at + 2, Form::Column)));

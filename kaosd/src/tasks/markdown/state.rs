@@ -42,7 +42,12 @@ pub struct Source<'a> {
 impl<'a> Document<'a> {
     /// A Status field's value, also where it is on the lines below.
     pub(super) fn status_text(&self, field: &Field<'a>) -> &'a str {
-        let mut below = self.page.lines(field.below()).filter(|(_, line)| line.kind == Kind::Text);
+        // Front matter may give it as a list of one, as Obsidian does.
+        let kind = match field.form {
+            Form::Front if field.lines.len() == 2 => Kind::Front,
+            _ => Kind::Text,
+        };
+        let mut below = self.page.lines(field.below()).filter(|(_, line)| line.kind == kind);
         let Some((_, first)) = below.next().filter(|_| field.value.is_empty()) else {
             return field.value;
         };

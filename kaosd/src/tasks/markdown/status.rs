@@ -107,6 +107,8 @@ pub fn read(value: &str) -> Option<TaskState> {
 
 /// Whether a remark gives another status: `pending (on hold)`, `todo → done`, `open | closed`.
 fn retracts(remark: &str) -> bool {
+    // A template lists the choices in a comment.
+    let remark = remark.split("<!--").next().unwrap_or(remark);
     let phrases = remark.split(|c| !is_in_phrase(c)).flat_map(|run| run.split(" - "));
     let mut states = phrases.filter_map(|phrase| known_start(phrase.trim_matches([' ', '-'])));
     remark.starts_with('?') || states.any(|(_, state)| state != Pending)

@@ -134,3 +134,16 @@ fn ticking_every_box_does_not_make_a_task_done() {
     let carry = Edit::CarryBack { given: given.into(), returned: given.replace("[ ]", "[x]") };
     assert_eq!(edited("p.md", given, &carry).1, "## T1: a\n\n**Status:** pending\n\n- [x] one\n");
 }
+
+#[test]
+fn a_status_in_a_column_or_a_list_or_before_a_comment_is_edited_in_place() {
+    for text in [
+        "# T1: a\n\n| Status | Prioritet | Zavisi od |\n|-|-|-|\n| Na čekanju | visok | — |\n\nx",
+        "---\nid: T1\nstatus:\n  - todo\n---\nx",
+        "# T1: a\n**Status:** todo <!-- open | done -->\n\nx",
+    ] {
+        assert_eq!(Document::new("T1.md", text).tasks()[0].fault, None, "{text}");
+        let done = text.replace("Na čekanju", "Završeno").replace("todo", "done");
+        check("T1.md", &[(text, Done, &done)]);
+    }
+}
