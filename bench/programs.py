@@ -139,7 +139,10 @@ class TaskSpooler:
 
     def load(self, plan: Plan) -> None:
         """A waiting job is a live process, so the list is of finished ones."""
-        self.yard.run("sh", "-c", f"for n in $(seq {plan.count}); do tsp -fn true; done >/dev/null 2>&1")
+        for _ in range(plan.count // 100):
+            self.yard.run("sh", "-c", "for n in $(seq 100); do tsp -n true; done >/dev/null 2>&1; tsp -w")
+        if len(self.yard.run("tsp", "-l").splitlines()) <= plan.count:
+            raise RuntimeError("task-spooler did not keep its jobs")
 
 
 def write_backlog(yard: Yard, plan: Plan) -> None:

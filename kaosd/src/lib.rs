@@ -6,7 +6,7 @@ pub mod config;
 pub mod daemon;
 pub mod disk;
 pub mod engine;
-mod heap;
+pub mod heap;
 pub mod land;
 pub mod report;
 pub mod rpc;

@@ -91,6 +91,9 @@ pub fn main() -> ExitCode {
     if let Some(Command::Shim { dir }) = &arguments.command {
         return kaosd::supervise::shim::main(dir);
     }
+    if arguments.command.is_none() {
+        kaosd::heap::share_between_threads();
+    }
     Language::from_locale().make_current();
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();

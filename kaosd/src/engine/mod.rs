@@ -68,6 +68,7 @@ pub struct Engine {
     services: Arc<Services>,
     options: Options,
     world: World,
+    agenda: schedule::Agenda,
     /// What each working run holds, until its work is saved and its record says so.
     seats: HashMap<TaskKey, turns::Seat>,
     queue: Queue,
@@ -177,7 +178,7 @@ impl Engine {
 
     /// Gives whether a task will start by itself before long.
     fn carry_out_decision(&mut self, now: &ZonedDateTime) -> bool {
-        let decision = schedule::decide(&self.world, now);
+        let decision = schedule::decide(&self.world, &mut self.agenda, now);
         if let Some(wake) = decision.wake {
             self.is_due(wake, now.timestamp());
         }

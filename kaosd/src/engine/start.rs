@@ -99,6 +99,7 @@ impl Engine {
             services: services.clone(),
             options,
             world,
+            agenda: Default::default(),
             seats: HashMap::new(),
             queue: Queue::default(),
             trials: HashMap::new(),

@@ -59,11 +59,19 @@ impl Server {
     async fn run(self, listener: Listener, is_inside_run: impl Fn(u32) -> bool) {
         let places = Arc::new(Semaphore::new(self.limits.connections));
         let refusals = Arc::new(Semaphore::new(MAX_REFUSALS));
-        let mut connections = JoinSet::new();
+        let (mut connections, mut has_served) = (JoinSet::new(), false);
         loop {
             let stream = tokio::select! {
                 stream = listener.accept() => stream,
-                Some(_) = connections.join_next() => continue,
+                Some(_) = connections.join_next() => {
+                    has_served = true;
+                    continue;
+                }
+                () = tokio::time::sleep(MOMENT), if has_served => {
+                    has_served = false;
+                    crate::heap::give_back();
+                    continue;
+                }
                 () = self.shutdown.cancelled() => break,
             };
             let place = admit(&stream, &is_inside_run).and_then(|()| {
@@ -77,7 +85,6 @@ impl Server {
                     let server = self.clone();
                     connections.spawn(async move {
                         server.converse(stream).await;
-                        crate::heap::give_back();
                         drop(place);
                     });
                 }

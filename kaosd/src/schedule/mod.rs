@@ -3,10 +3,12 @@
 //! The same [`Obstacle`] that keeps a task from starting is the reason that people are shown, so
 //! what KAOS says and what it does cannot drift apart.
 
+mod agenda;
 mod money;
 mod obstacle;
 mod world;
 
+pub use agenda::Agenda;
 use jiff::ZonedDateTime;
 pub use money::spending;
 pub use obstacle::{Clearance, Halt, Obstacle, Outset};
@@ -14,7 +16,7 @@ use proto::TaskState;
 pub use world::{AgentStep, Base, Change, Doubt, Ground, Open, Trouble, World};
 
 use crate::runs::{AgentHold, Phase, Run};
-use crate::tasks::{Task, TaskKey};
+use crate::tasks::TaskKey;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Action {
@@ -52,7 +54,8 @@ pub struct Decision {
     pub expecting: bool,
 }
 
-pub fn decide(world: &World, now: &ZonedDateTime) -> Decision {
+/// `agenda` only saves time: a new one gives the same decision.
+pub fn decide(world: &World, agenda: &mut Agenda, now: &ZonedDateTime) -> Decision {
     let mut decision = Decision::default();
     decision.expire(world, now);
     let mut outset = Outset::new(world, now);
@@ -89,15 +92,15 @@ pub fn decide(world: &World, now: &ZonedDateTime) -> Decision {
             _ => {}
         }
     }
-    for task in world.tasks.iter().filter(|task| may_be_open(task)) {
+    for (task, true_state) in agenda.items(world) {
         if world.runs.contains_key(&task.key) {
             continue;
         }
-        if let Some(state) = world.true_state(task) {
+        if let Some(state) = *true_state {
             if !world.mended.contains(&task.key) {
                 decision.actions.push(Action::Mend(task.key.clone(), state));
             }
-        } else if task.state == TaskState::Pending && outset.has_seat() {
+        } else if outset.has_seat() {
             decision.take(&task.key, outset.for_task(task), &mut outset);
         }
     }
@@ -114,10 +117,6 @@ fn gives_way(world: &World, run: &Run) -> bool {
     let agent = run.turns.last().and_then(|turn| world.memory.agents.get(&turn.assignment.agent));
     let is_refusing = agent.is_some_and(|agent| agent.refusals > 0);
     run.setbacks.refusals >= if is_refusing { 2 } else { 4 }
-}
-
-fn may_be_open(task: &Task) -> bool {
-    matches!(task.state, TaskState::Pending | TaskState::Running)
 }
 
 impl Decision {

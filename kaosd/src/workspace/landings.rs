@@ -73,6 +73,11 @@ impl Landings {
         self.find(|layer| &layer.by_run, |l| &l.run, run).next_back().map(|l| &l.commit)
     }
 
+    /// Whether nothing was added between the two.
+    pub fn is_copy_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.settled, &other.settled) && Arc::ptr_eq(&self.recent, &other.recent)
+    }
+
     fn any(&self) -> bool {
         !(self.settled.by_run.is_empty() && self.recent.by_run.is_empty())
     }

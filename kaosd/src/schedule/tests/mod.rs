@@ -8,6 +8,10 @@ use crate::config::Settings;
 use crate::runs::examples::{self, commit, now};
 use crate::workspace::Branch;
 
+fn decide(world: &World, now: &ZonedDateTime) -> Decision {
+    super::decide(world, &mut Agenda::default(), now)
+}
+
 /// A sound repository with these tasks, and nothing under way.
 fn world(tasks: &[(&str, &str)]) -> World {
     let ground = Ground { tip: Some(commit('0')), ..Ground::unseen(Branch::new("main").unwrap()) };

@@ -67,3 +67,15 @@ fn a_run_is_not_acted_on_until_it_is_written_down() {
     world.runs.values_mut().for_each(|open| open.dirty = true);
     assert_eq!(decide(&world, &now()), Decision::default());
 }
+
+#[test]
+fn an_agenda_follows_a_run_that_takes_a_dependency_back() {
+    let mut agenda = Agenda::default();
+    let mut items = |world: &World| agenda.items(world).len();
+    let mut world = world(&[("T1", "**Status:** done"), ("T2", "**Depends on:** T1")]);
+    assert_eq!(items(&world), 1);
+    world = world.with_run("T1", Run::begin_example_turn);
+    assert_eq!(items(&world), 0);
+    world.runs.clear();
+    assert_eq!(items(&world), 1);
+}
