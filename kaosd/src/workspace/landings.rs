@@ -208,7 +208,10 @@ impl Core {
             Some(added) => added,
             None => {
                 landings = Landings { tip: Some(tip.clone()), ..Landings::default() };
-                let mut elsewhere = vec![format!("--glob={LANDED}/*")];
+                // Not `rev-list --glob`, which would read the ref of every run too.
+                let recorded =
+                    self.git.call("for-each-ref", ["--format=%(objectname)", LANDED]).line()?;
+                let mut elsewhere: Vec<_> = recorded.lines().map(String::from).collect();
                 elsewhere.extend(tip.iter().map(|tip| format!("^{tip}")));
                 for (commit, message) in self.search(&elsewhere)?.iter().rev() {
                     news.read(commit, message);
@@ -271,7 +274,12 @@ impl Core {
     fn search(&self, range: &[String]) -> Result<Messages> {
         let patterns = [RUN, REVERTS].map(|start| format!("--grep=^{start}"));
         let options = ["--format=%H%n%B%x00", "--no-commit-header", "--encoding=UTF-8"];
-        let call = self.git.call("rev-list", options).args(patterns).args(range).args(["--"]);
+        let call = self
+            .git
+            .call("rev-list", options)
+            .args(patterns)
+            .args(["--stdin"])
+            .input(range.join("\n"));
         let output = call.run()?;
         let parse = |record| {
             let text = String::from_utf8_lossy(record);
