@@ -82,10 +82,6 @@ enum Rest {
     Edit(Vec<Edit>),
 }
 
-fn set_state(state: TaskState) -> Edit {
-    Edit::State { state, started: None, finished: None }
-}
-
 impl Engine {
     pub(super) fn command(
         &mut self,
@@ -190,15 +186,15 @@ impl Engine {
                     && !previous.as_deref().is_some_and(is_special)
                 {
                     let edits =
-                        (state != TaskState::Pending).then_some(set_state(TaskState::Pending));
+                        (state != TaskState::Pending).then_some(Edit::state(TaskState::Pending));
                     return Ok(Rest::Edit(edits.into_iter().collect()));
                 }
                 self.open_after(task, previous, false, now);
             }
             (_, TaskState::Done) => return Err(self.refusal(key)),
-            (TaskCommand::End(state), _) => return Ok(Rest::Edit(vec![set_state(state)])),
+            (TaskCommand::End(state), _) => return Ok(Rest::Edit(vec![Edit::state(state)])),
             (TaskCommand::Answer(answer), TaskState::Waiting) => {
-                return Ok(Rest::Edit(vec![Edit::Answer(answer), set_state(TaskState::Pending)]));
+                return Ok(Rest::Edit(vec![Edit::Answer(answer), Edit::state(TaskState::Pending)]));
             }
             (TaskCommand::Run { interactive, previous }, _) => {
                 self.start_by_name(task, previous, false, interactive, now)?

@@ -181,9 +181,7 @@ impl Handle {
 
     pub async fn graph(&self) -> Result<Vec<GraphNode>> {
         let world = self.world().await;
-        let name = |task: &Arc<Task>| {
-            world.tasks.qualified(task).unwrap_or_else(|| task.key.id().to_string())
-        };
+        let name = |task: &Arc<Task>| world.tasks.name(task);
         let node = |task: &Arc<Task>| GraphNode {
             task: name(task),
             title: task.title.to_string(),

@@ -78,7 +78,7 @@ fn search(services: &Services, world: &World, docs: &[String], wanted: &str) -> 
         let tasks = owners.get(path)?;
         let above = tasks.iter().filter(|(start, _)| *start <= line || tasks.len() == 1);
         let (_, task) = above.max_by_key(|(start, _)| *start)?;
-        Some(world.tasks.qualified(task).unwrap_or_else(|| task.key.id().to_string()))
+        Some(world.tasks.name(task))
     };
     let hit = |(path, line, text): (PathBuf, u32, String)| SearchHit {
         file: in_project(services, &path),

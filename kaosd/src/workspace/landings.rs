@@ -1,8 +1,9 @@
 //! What has landed, as told by the trailers and reverts in the target's history and in the record
 //! under `refs/kaos/landed`.
 //!
-//! The history is searched once, and what was found is noted for the next daemon. After that only new commits are read, into a small layer on top
-//! of a large shared one, so the cost of a landing does not grow with their number.
+//! The history is searched once, and what was found is noted for the next daemon. After that only
+//! new commits are read, into a small layer on top of a large shared one, so the cost of a landing
+//! does not grow with their number.
 
 use std::collections::HashSet;
 use std::path::Path;

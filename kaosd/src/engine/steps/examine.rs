@@ -79,7 +79,7 @@ pub async fn mend(
     }
     let seen = (task.state, task.fingerprint);
     let decide = move |task: &Task| {
-        let edit = Edit::State { state, started: None, finished: None };
+        let edit = Edit::state(state);
         ((task.state, task.fingerprint) == seen).then_some(edit).into_iter().collect()
     };
     Ok(services.store.edit(&task.key, decide).await?.is_some_and(|task| task.state == state))
